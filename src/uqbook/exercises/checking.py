@@ -1,0 +1,127 @@
+"""Compare a reader's answer with the expected one, and recognise the usual mistakes."""
+
+import importlib
+import importlib.util
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """True if the answer is right."""
+
+    right: bool
+    message: str
+
+    def __bool__(self) -> bool:
+        return self.right
+
+    def _ipython_display_(self) -> None:
+        """Show nothing at the end of a cell: `check` has printed the message."""
+
+
+BLANK = Verdict(False, "Not answered yet: replace the ... and run the cell again.")
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """What one exercise expects.
+
+    `expected` is a number, an array or a word. `mistakes` maps each hint to the value which that mistake gives.
+    Where the answer is a function, `probe(function)` gives the value to compare. `tolerance` is absolute for values
+    up to 1, and relative beyond.
+    """
+
+    expected: Any
+    mistakes: Mapping[str, Any]
+    probe: Callable[[Any], Any] | None = None
+    tolerance: float = 1e-4
+
+    def judge(self, answer: Any) -> Verdict:
+        if self.probe is None or _blank(answer):
+            return self.judge_value(answer)
+        if not callable(answer):
+            return Verdict(False, "Not yet. Pass the function itself, without calling it.")
+        try:
+            return self.judge_value(self.probe(_refusing_blanks(answer)))
+        except NotImplementedError:
+            return BLANK
+        except Exception as error:  # The reader's code may raise anything, and the notebook should run on.
+            return Verdict(False, f"Not yet. Trying your function gave {type(error).__name__}: {error}")
+
+    def judge_value(self, value: Any) -> Verdict:
+        if _blank(value):
+            return BLANK
+        expected = np.asarray(self.expected)
+        words = expected.dtype.kind == "U"
+        try:
+            value = np.asarray(value.tolist() if hasattr(value, "tolist") else value, dtype=str if words else float)
+        except (TypeError, ValueError):
+            return Verdict(False, f"Not yet. The answer should be {_describe(expected)}.")
+        if self._matches(value, expected):
+            return Verdict(True, "Correct.")
+        for hint, mistaken in self.mistakes.items():
+            if self._matches(value, np.asarray(mistaken)):
+                return Verdict(False, f"Not yet. {hint}")
+        if value.shape != expected.shape:
+            return Verdict(False, f"Not yet. The answer should be {_describe(expected)}, not {_describe(value)}.")
+        if not words and np.isnan(value).any():
+            return Verdict(False, "Not yet. Your answer holds NaN: look for 0 * log 0, 0 / 0 or inf - inf.")
+        return Verdict(False, "Not yet. That is not the expected answer, nor a mistake that this check knows.")
+
+    def _matches(self, value: np.ndarray, target: np.ndarray) -> bool:
+        if value.shape != target.shape:
+            return False
+        if value.dtype.kind == "U":
+            return bool((np.char.lower(np.char.strip(value)) == np.char.lower(target.astype(str))).all())
+        target = target.astype(float)
+        absolute = np.isclose(value, target, rtol=0, atol=self.tolerance, equal_nan=True)
+        return bool((absolute | np.isclose(value, target, rtol=self.tolerance, atol=0)).all())
+
+
+def check(label: str, answer: Any) -> Verdict:
+    """Print whether `answer` solves the exercise `label`, with a hint if it looks like a common mistake.
+
+    The result is true for a right answer, so it can be asserted.
+    """
+    verdict = find(label).judge(answer)
+    print(verdict.message)
+    return verdict
+
+
+def find(label: str) -> Exercise:
+    """The exercise with this label. Only its own chapter's module is imported."""
+    words = label.split("-")
+    for length in range(len(words) - 1, 0, -1):
+        chapter = "_".join(words[:length])
+        if chapter.isidentifier() and importlib.util.find_spec(f"{__package__}.{chapter}"):
+            exercises = getattr(importlib.import_module(f"{__package__}.{chapter}"), "EXERCISES", {})
+            if label in exercises:
+                return exercises[label]
+    raise ValueError(f"No exercise with a check has the label {label!r}. Labels look like 'nine-measures-1'.")
+
+
+def _blank(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_blank, value))
+    return value is ... or value is None
+
+
+def _refusing_blanks(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Stop the probe at an unwritten function, before it does arithmetic with the `...`."""
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        result = function(*args, **kwargs)
+        if _blank(result):
+            raise NotImplementedError
+        return result
+
+    return call
+
+
+def _describe(array: np.ndarray) -> str:
+    kind = "string" if array.dtype.kind == "U" else "number"
+    return f"one {kind}" if array.ndim == 0 else f"{kind}s of shape {array.shape}"

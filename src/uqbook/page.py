@@ -1,0 +1,154 @@
+"""What a chapter shows: figures and tables with captions and provenance, and numbers for its prose.
+
+Everything is plain HTML, so that a chapter looks alike in JupyterLab and on the site.
+"""
+
+import base64
+import io
+import json
+import shutil
+import subprocess
+from collections.abc import Mapping
+from html import escape
+from importlib import metadata
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from IPython.display import display
+from matplotlib.figure import Figure
+
+from uqbook import plots
+from uqbook.sources import book_root
+
+GLUE_PREFIX = "application/papermill.record/"
+
+# The tables that each live figure reads, with their columns.
+LIVE_FIGURES: dict[str, dict[str, list[str]]] = {
+    "simplex": {},
+    "beta": {},
+    "results": {
+        "results": [
+            *("task", "posterior", "architecture", "dataset", "against", "predictor", "measure"),
+            *("ours", "low", "high", "published"),
+        ]
+    },
+    "share": {
+        "histograms": ["share", "measure", "set", "left", "right", "density"],
+        "auroc": ["share", "measure", "auroc"],
+    },
+}
+
+
+class Page:
+    """One chapter's output. Keyword arguments, usually its parameters, become the provenance of its figures."""
+
+    def __init__(self, name: str, **parameters: object) -> None:
+        plots.set_theme()
+        settings = [f"{key} {value}" for key, value in parameters.items() if value is not None]
+        self.name = name
+        self.provenance = f"Computed by {', '.join([f'notebooks/{name}.py', *settings, _revision()])}."
+
+    def figure(self, fig: Figure, *, caption: str, alt: str, source: str | None = None) -> None:
+        """Show a figure and close it. `source` replaces the default provenance."""
+        _show(f'<figure class="uq-figure">{_image(fig, alt)}{self._caption(caption, source)}</figure>', alt)
+
+    def table(self, frame: pd.DataFrame, *, caption: str, digits: int = 3, source: str | None = None) -> None:
+        """Show a table. An index that only counts the rows is left out, and `source` adds a provenance line."""
+        counts_rows = frame.index.names == [None] and pd.api.types.is_integer_dtype(frame.index)
+        style = frame.style.format(precision=digits, na_rep="–", escape="html").set_uuid("")
+        for axis in (0, 1):
+            style = style.format_index(_label, axis=axis, escape="html")
+        table = (style.hide() if counts_rows else style).to_html(exclude_styles=True)
+        numeric = [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
+        _show(
+            f'<figure class="uq-table{"" if all(numeric) else " uq-words"}">'
+            f'<div class="uq-scroll" tabindex="0">{table}</div>'
+            f"{self._caption(caption, source or '')}</figure>",
+            frame.to_string(),
+        )
+
+    def glue(self, **values: object) -> None:
+        """Offer numbers and words to the prose, which reads them with {glue:text}`name:.3f`."""
+        plain = {name: _plain(value) for name, value in values.items()}
+        summary = " · ".join(f"`{name}` = {_label(value)}" for name, value in plain.items())
+        for count, (name, value) in enumerate(plain.items(), start=1):
+            bundle = {f"{GLUE_PREFIX}text/plain": repr(value)}
+            if count == len(plain):
+                # The site drops this output. JupyterLab cannot fill values into prose, so it lists them here.
+                bundle["text/markdown"] = summary
+            display(bundle, raw=True, metadata={"scrapbook": {"name": name, "mime_prefix": GLUE_PREFIX}})
+
+    def interactive(
+        self,
+        kind: str,
+        fig: Figure,
+        *,
+        caption: str,
+        alt: str,
+        data: pd.DataFrame | Mapping[str, pd.DataFrame] | None = None,
+        source: str | None = None,
+    ) -> None:
+        """Show one of `LIVE_FIGURES`. `fig` stands in for it in JupyterLab, in print and without JavaScript."""
+        payload = {
+            "tables": _tables(kind, {kind: data} if isinstance(data, pd.DataFrame) else data or {}),
+            "styles": {name: [plots.colour(name), plots.marker(name)] for name in plots.MEASURES},
+            "palette": plots.PALETTE,
+        }
+        # An escaped "<" keeps a label from closing the script element.
+        text = json.dumps(payload, separators=(",", ":")).replace("<", "\\u003c")
+        _show(
+            f'<figure class="uq-figure" data-live="{kind}">{_image(fig, alt)}'
+            f'<script type="application/json">{text}</script>{self._caption(caption, source)}</figure>',
+            alt,
+        )
+
+    def _caption(self, caption: str, source: str | None) -> str:
+        source = self.provenance if source is None else source
+        line = f'<br><small class="uq-source">{escape(source)}</small>' if source else ""
+        return f"<figcaption>{escape(caption)}{line}</figcaption>"
+
+
+def _show(html: str, text: str) -> None:
+    display({"text/html": html, "text/plain": text}, raw=True)
+
+
+def _image(fig: Figure, alt: str) -> str:
+    png = io.BytesIO()
+    fig.savefig(png, format="png", dpi=200, facecolor="white", bbox_inches="tight", pad_inches=0.08)
+    plt.close(fig)
+    encoded = base64.b64encode(png.getvalue()).decode("ascii")
+    return f'<img src="data:image/png;base64,{encoded}" alt="{escape(alt)}" width="{100 * fig.get_figwidth():.0f}">'
+
+
+def _label(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def _plain(value: Any) -> object:
+    """A built-in number or string, whose `repr` the prose can read back."""
+    if np.ndim(value) > 0:
+        raise ValueError(f"Only single numbers and strings can be glued into prose, not shape {np.shape(value)}.")
+    return value.item() if hasattr(value, "item") else value
+
+
+def _tables(kind: str, frames: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
+    if kind not in LIVE_FIGURES:
+        raise ValueError(f"There is no live figure {kind!r}: choose from {', '.join(LIVE_FIGURES)}.")
+    tables = {}
+    for name, columns in LIVE_FIGURES[kind].items():
+        if name not in frames or frames[name].empty or not set(columns) <= set(frames[name].columns):
+            raise ValueError(f"The {kind} figure needs a table {name!r} with rows of {', '.join(columns)}.")
+        tables[name] = json.loads(frames[name][columns].to_json(orient="split", index=False, double_precision=6))
+    return tables
+
+
+def _revision() -> str:
+    """The commit of a checkout, or else the installed version."""
+    if (book_root() / ".git").exists() and shutil.which("git"):
+        command = ["git", "--no-optional-locks", "describe", "--always", "--dirty= with changes"]
+        found = subprocess.run(command, cwd=book_root(), capture_output=True, encoding="utf-8", check=False)
+        if found.returncode == 0:
+            return f"commit {found.stdout.strip()}"
+    return f"uqbook {metadata.version('uqbook')}"
