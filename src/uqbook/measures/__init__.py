@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: the nine measures, scoring rules, the Dirichlet and regression."""
