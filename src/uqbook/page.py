@@ -56,18 +56,8 @@ class Page:
 
     def table(self, frame: pd.DataFrame, *, caption: str, digits: int = 3, source: str | None = None) -> None:
         """Show a table. An index that only counts the rows is left out, and `source` adds a provenance line."""
-        counts_rows = frame.index.names == [None] and pd.api.types.is_integer_dtype(frame.index)
-        style = frame.style.format(precision=digits, na_rep="–", escape="html").set_uuid("")
-        for axis in (0, 1):
-            style = style.format_index(_label, axis=axis, escape="html")
-        table = (style.hide() if counts_rows else style).to_html(exclude_styles=True)
-        numeric = [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
-        _show(
-            f'<figure class="uq-table{"" if all(numeric) else " uq-words"}">'
-            f'<div class="uq-scroll" tabindex="0">{table}</div>'
-            f"{self._caption(caption, source or '')}</figure>",
-            frame.to_string(),
-        )
+        html = f'<div class="uq-scroll" tabindex="0">{_table(frame, digits)}</div>'
+        _show(f'<figure class="uq-table">{html}{self._caption(caption, source or "")}</figure>', frame.to_string())
 
     def glue(self, **values: object) -> None:
         """Offer numbers and words to the prose, which reads them with {glue:text}`name:.3f`."""
@@ -120,6 +110,38 @@ def _image(fig: Figure, alt: str) -> str:
     plt.close(fig)
     encoded = base64.b64encode(png.getvalue()).decode("ascii")
     return f'<img src="data:image/png;base64,{encoded}" alt="{escape(alt)}" width="{100 * fig.get_figwidth():.0f}">'
+
+
+def _table(frame: pd.DataFrame, digits: int) -> str:
+    """Numbers align right and words left; only columns of long text wrap."""
+
+    def cell(value: Any) -> str:
+        if pd.api.types.is_scalar(value) and pd.isna(value):
+            return "–"
+        return f"{value:.{digits}f}" if isinstance(value, float | np.floating) else str(value)
+
+    def row(cells: list[str], tags: list[str]) -> str:
+        parts = (f"<{tag}{kind}>{escape(text)}</{tag}>" for text, tag, kind in zip(cells, tags, kinds, strict=True))
+        return f"<tr>{''.join(parts)}</tr>"
+
+    counts_rows = frame.index.names == [None] and pd.api.types.is_integer_dtype(frame.index)
+    index = [] if counts_rows else [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
+    values = [column for _, column in frame.items()]
+    columns = [list(map(_label, level)) for level in index] + [list(map(cell, column)) for column in values]
+    words = [True] * len(index) + [not pd.api.types.is_numeric_dtype(column) for column in values]
+    kinds = [
+        f' class="uq-text{" uq-prose" * any(len(text) > 32 for text in column)}"' if wordy else ""
+        for column, wordy in zip(columns, words, strict=True)
+    ]
+    names = ["" if level.name is None else str(level.name) for level in index]
+    depth = frame.columns.nlevels
+    head = [
+        [name * (level == depth - 1) for name in names] + list(map(_label, frame.columns.get_level_values(level)))
+        for level in range(depth)
+    ]
+    body = (row(list(cells), ["th"] * len(index) + ["td"] * len(values)) for cells in zip(*columns, strict=True))
+    header = "".join(row(cells, ["th"] * len(columns)) for cells in head)
+    return f"<table><thead>{header}</thead><tbody>{''.join(body)}</tbody></table>"
 
 
 def _label(value: object) -> str:

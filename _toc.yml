@@ -1,0 +1,46 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: The framework
+    chapters:
+      - file: notebooks/two-kinds
+      - file: notebooks/nine-measures
+      - file: notebooks/identities
+      - file: notebooks/estimating
+      - file: notebooks/other-scores
+      - file: notebooks/regression
+      - file: notebooks/dirichlet
+  - caption: Which measure for which task?
+    chapters:
+      - file: notebooks/posterior-samples
+      - file: notebooks/misclassification
+      - file: notebooks/selective-prediction
+      - file: notebooks/ood-detection
+      - file: notebooks/distribution-shift
+      - file: notebooks/adversarial
+      - file: notebooks/active-learning
+  - caption: When entropy misleads
+    chapters:
+      - file: notebooks/dirty-mnist
+      - file: notebooks/one-softmax
+      - file: notebooks/which-paper
+  - caption: Use it
+    chapters:
+      - file: notebooks/own-model
+  - caption: Back matter
+    chapters:
+      - file: notebooks/claims
+      - file: book/errata
+      - file: notebooks/equation-map
+      - file: book/teaching
+      - file: book/glossary
+      - file: book/references
+  - caption: Manual
+    chapters:
+      - file: book/manual/running
+      - file: book/manual/profiles
+      - file: book/manual/clusters
+      - file: book/manual/your-files
+      - file: book/manual/speed
+      - file: book/manual/extending
+      - file: book/manual/api

@@ -1,0 +1,96 @@
+"""Execute one chapter with papermill."""
+
+import ast
+import logging
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jupytext
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+
+
+class ChapterError(ValueError):
+    """A chapter did not run. Its notes hold the cell's traceback, if there is one."""
+
+
+class _ThisPython(AsyncKernelManager):
+    """Starts this interpreter, even where the user has registered another one as "python3"."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+
+
+def read(script: Path) -> nbformat.NotebookNode:
+    """A chapter as a notebook."""
+    try:
+        notebook = jupytext.read(script)
+    except UnicodeDecodeError as error:
+        raise ChapterError(f"{script.stem} is not saved as UTF-8: {error}") from None
+    notebook.metadata.pop("jupytext", None)
+    notebook.metadata.kernelspec = {"display_name": "Python 3", "language": "python", "name": "python3"}
+    return notebook
+
+
+def declared_parameters(script: Path) -> list[str]:
+    """The names that a chapter assigns in its cell tagged "parameters"."""
+    source = "\n".join(cell.source for cell in read(script).cells if "parameters" in cell.metadata.get("tags", []))
+    try:
+        nodes = ast.walk(ast.parse(source))
+    except SyntaxError as error:
+        raise ChapterError(f"{script.stem} has a syntax error among its parameters: {error}") from None
+    return [node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
+
+
+def check_parameters(script: Path, parameters: Mapping[str, object]) -> None:
+    """Refuse what papermill would only warn of: a mistyped name would silently run the default."""
+    declared = declared_parameters(script)
+    if unknown := [name for name in parameters if name not in declared]:
+        raise ChapterError(
+            f"{script.stem} does not declare the parameter {', '.join(unknown)}; it has {', '.join(declared) or 'none'}."
+        )
+
+
+def execute(
+    script: Path, output: Path, parameters: Mapping[str, object], cwd: Path, *, log_output: bool = False
+) -> None:
+    """Run a chapter in `cwd` and save it as the notebook `output`, even if a cell fails.
+
+    With `log_output`, what the cells print is passed on as it comes.
+    """
+    check_parameters(script, parameters)
+    output = output.resolve()
+    output.parent.mkdir(parents=True, exist_ok=True)
+    # Papermill's own reading of the parameters cell is cruder than the check above, and warns in vain.
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder) / f"{script.stem}.ipynb"
+        nbformat.write(read(script), source)
+        try:
+            papermill.execute_notebook(
+                source,
+                # Papermill treats the path as a format string.
+                str(output).replace("{", "{{").replace("}", "}}"),
+                {name: str(value) if isinstance(value, Path) else value for name, value in parameters.items()},
+                cwd=cwd,
+                kernel_manager_class=_ThisPython,
+                extra_arguments=["--log-level=ERROR"],
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                start_timeout=300,
+                log_output=log_output,
+                stdout_file=sys.stdout if log_output else None,
+                stderr_file=sys.stderr if log_output else None,
+            )
+        except papermill.PapermillExecutionError as error:
+            cause = ": ".join([error.ename, *error.evalue.strip().splitlines()[:1]])
+            failure = ChapterError(f"{script.stem} failed in code cell {error.exec_count} with {cause}")
+            failure.add_note("\n".join(error.traceback))
+            raise failure from None
+        except RuntimeError as error:
+            raise ChapterError(f"{script.stem} lost its kernel, perhaps for lack of memory: {error}") from None
