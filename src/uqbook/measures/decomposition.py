@@ -1,25 +1,17 @@
 """`decompose`: from predictions of any size and layout to the measures of Table 1."""
 
-import math
 from numbers import Real
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from uqbook.measures import logspace
-from uqbook.measures.corrections import correct
 from uqbook.measures.names import CELLS
-from uqbook.measures.predictions import Chunk, Predictions, chunks, sample_set, single_model
+from uqbook.measures.predictions import sample_set, single_model
 from uqbook.measures.result import Decomposition
 from uqbook.measures.rules import Rule, find_rule
-from uqbook.measures.table import Side, Table, tabulate
-
-# Numbers in a chunk: few enough for a processor's cache, or enough to keep an accelerator busy.
-CHUNK_ON_CPU = 2**18
-CHUNK_ON_ACCELERATOR = 2**24
-
-Models = tuple[Predictions, int | Predictions]  # a sample set and its single model
+from uqbook.measures.streaming import stream
+from uqbook.measures.table import Table
 
 
 def decompose(
@@ -102,7 +94,7 @@ def decompose(
     is_tensor = isinstance(samples.values, Tensor)
     device = samples.values.device if is_tensor and samples.values.device.type != "mps" else torch.device("cpu")
     with torch.no_grad():
-        table = _stream(rule, rows, columns, device, corrected, float(smoothing))
+        table = stream(rule, rows, columns, device, corrected, float(smoothing))
     values, aliases = _name(table, rule.proper, reverse, one_set=truth is None)
 
     def finish(named: dict[str, Tensor]) -> dict[str, Any]:
@@ -112,41 +104,14 @@ def decompose(
     return Decomposition(finish(values), finish(aliases))
 
 
-def _stream(
-    rule: Rule, rows: Models, columns: Models, device: torch.device, corrected: bool, smoothing: float
-) -> Table:
-    """The table for all inputs, a chunk at a time."""
-    samples, truth = rows[0], columns[0]
-    count = math.prod(samples.inputs)
-    whole = Table(*(torch.empty((*shape, count), dtype=torch.float64, device=device) for shape in ((3,), (3, 3), ())))
-    budget = CHUNK_ON_CPU if device.type == "cpu" else CHUNK_ON_ACCELERATOR
-    size = max(1, budget // (max(samples.samples, truth.samples) * samples.classes))
-
-    def read(source: Any, chunk: Chunk) -> Any:
-        if isinstance(source, int):
-            return source
-        log_p = logspace.normalise(source.read(chunk, device), source.are_logits)
-        return logspace.smooth(log_p, smoothing) if smoothing else log_p
-
-    done = 0
-    for chunk in chunks(samples.inputs, size):
-        left = Side(read(samples, chunk), read(rows[1], chunk))
-        right = Side(left.samples if truth is samples else read(truth, chunk), read(columns[1], chunk))
-        table = tabulate(rule, left, right)
-        if corrected:
-            table = correct(table, rule, left, right)
-        for target, part in zip(whole, table, strict=True):
-            target[..., done : done + len(left.samples)] = part
-        done += len(left.samples)
-    return whole
-
-
 def _name(table: Table, proper: bool, reverse: bool, one_set: bool) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
     """The 21 quantities by name, and the other names that the result answers to."""
     aleatoric, epistemic = table.aleatoric, table.epistemic
     total = aleatoric[:, None] + epistemic
     if proper:
-        total[1] = total[2]  # equal in theory; this makes them rank inputs alike too
+        # What is equal in theory (rows B and C, and TU(B2) and AU(B)) is made equal to the bit, and so ranks alike.
+        total[2, 1] = total[1, 1]
+        total[1] = total[2]
     if reverse:
         total, epistemic = total.transpose(0, 1), epistemic.transpose(0, 1)
 

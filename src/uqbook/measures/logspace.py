@@ -6,15 +6,15 @@ import torch
 from torch import Tensor
 
 
-def log_total(weights: Tensor) -> Tensor:
-    """The logarithm of the sum over the last axis, for weights whose largest is exactly 1.
+def log_total(total: Tensor, below_one: Tensor) -> Tensor:
+    """The logarithm of `total`, the sum over the last axis of weights whose largest is exactly 1.
 
-    1 + 1e-17 rounds to 1, so the rest is summed apart from the 1 and given to log1p. `frac` removes every 1, and is
-    much faster than finding it.
+    1 + 1e-17 rounds to 1, so the rest is summed apart and given to log1p. `below_one` is the weights' fractional part,
+    which removes every 1 much faster than a search for the largest would.
     """
-    below_one = weights.frac().sum(-1, keepdim=True)
-    ones = (weights.sum(-1, keepdim=True) - below_one).round()
-    return (below_one + (ones - 1)).log1p()
+    rest = below_one.sum(-1, keepdim=True)
+    ones = (total - rest).round_()
+    return ones.sub_(1).add_(rest).log1p_()
 
 
 def normalise(values: Tensor, are_logits: bool) -> Tensor:
@@ -23,9 +23,11 @@ def normalise(values: Tensor, are_logits: bool) -> Tensor:
     top = values.amax(-1, keepdim=True)
     if are_logits:
         shifted = values - top
-        return shifted - log_total(shifted.exp())
-    weights = values / top
-    return weights.log() - log_total(weights)
+        weights = shifted.exp()
+    else:
+        weights = values / top
+        shifted = weights.log()
+    return shifted.sub_(log_total(weights.sum(-1, keepdim=True), weights.frac_()))
 
 
 def average(log_p: Tensor) -> Tensor:

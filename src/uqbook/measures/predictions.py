@@ -47,7 +47,7 @@ class Predictions:
             narrow = block.dtype.kind == "f" and block.itemsize <= 4
             block = np.require(block, np.float32 if narrow else np.float64, "CAW")
             block = torch.from_numpy(block.reshape(-1)).view(block.shape)
-        block = block.to(device)
+        block = block.contiguous().to(device)
         if block.dtype != torch.float64:
             block = block.to(torch.float32 if block.is_floating_point() else torch.float64)
         if not _is_sound(block, self.are_logits, tolerance):
@@ -88,8 +88,8 @@ class Predictions:
 
 
 def _is_sound(block: Tensor, are_logits: bool, tolerance: float) -> bool:
-    if are_logits:  # NaN, +inf and a row of -inf all show in the maximum
-        return bool(block.amax(-1).isfinite().all())
+    if are_logits:  # NaN, +inf and a row of -inf all show in the maximum, but the sum is quicker
+        return math.isfinite(block.sum()) or bool(block.amax(-1).isfinite().all())
     return bool(block.amin() >= 0) and bool(((block.sum(-1) - 1).abs() <= tolerance).all())
 
 

@@ -59,8 +59,8 @@ def brier_entropy(log_p: Tensor) -> Tensor:
 
 
 def brier_divergence(log_p: Tensor, log_q: Tensor) -> Tensor:
-    """Table 3: |p - q|^2."""
-    return (log_p.exp() - log_q.exp()).square_().sum(-1)
+    """Table 3: |p - q|^2. Probabilities near 1 are compared by their distances from 1."""
+    return torch.where(log_p > -0.5, log_p.expm1() - log_q.expm1(), log_p.exp() - log_q.exp()).square_().sum(-1)
 
 
 def spherical_entropy(log_p: Tensor) -> Tensor:

@@ -18,6 +18,9 @@ class Side(NamedTuple):
     def one(self) -> Tensor:
         return self.samples[:, self.single, None] if isinstance(self.single, int) else self.single
 
+    def select(self, inputs: Tensor) -> "Side":
+        return Side(self.samples[inputs], self.single if isinstance(self.single, int) else self.single[inputs])
+
 
 class Table(NamedTuple):
     """What TU and the named measures are made from. The inputs are on the last axis."""

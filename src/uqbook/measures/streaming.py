@@ -1,0 +1,64 @@
+"""The table for any number of inputs in bounded memory, a chunk at a time."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from uqbook.measures import logspace
+from uqbook.measures.corrections import correct
+from uqbook.measures.log_score import Softmax, tabulate_quickly
+from uqbook.measures.predictions import Chunk, Predictions, chunks
+from uqbook.measures.rules import LOG, Rule
+from uqbook.measures.table import Side, Table, tabulate
+
+# Numbers in a chunk: few enough for a processor's cache, or enough to keep an accelerator busy.
+CHUNK_ON_CPU = 2**18
+CHUNK_ON_ACCELERATOR = 2**24
+# An input's own 22 results and their temporaries take about as much room as this many of its numbers.
+OVERHEAD = 16
+
+Models = tuple[Predictions, int | Predictions]  # a sample set and its single model
+
+
+def stream(rule: Rule, rows: Models, columns: Models, device: torch.device, corrected: bool, smoothing: float) -> Table:
+    """Read, check and tabulate each chunk of inputs in turn."""
+    samples, truth = rows[0], columns[0]
+    count = math.prod(samples.inputs)
+    whole = Table(*(torch.empty((*shape, count), dtype=torch.float64, device=device) for shape in ((3,), (3, 3), ())))
+    budget = CHUNK_ON_CPU if device.type == "cpu" else CHUNK_ON_ACCELERATOR
+    size = max(1, min(count, budget // (max(samples.samples, truth.samples) * samples.classes + OVERHEAD)))
+
+    def log_probabilities(values: Tensor) -> Tensor:
+        log_p = logspace.normalise(values, samples.are_logits)
+        return logspace.smooth(log_p, smoothing) if smoothing else log_p
+
+    def read_single(source: Any, chunk: Chunk) -> int | Tensor:
+        return source if isinstance(source, int) else log_probabilities(source.read(chunk, device))
+
+    def carefully(left: Side, right: Side) -> Table:
+        left = Side(log_probabilities(left.samples), left.single)
+        right = Side(left.samples if truth is samples else log_probabilities(right.samples), right.single)
+        table = tabulate(rule, left, right)
+        return correct(table, rule, left, right) if corrected else table
+
+    def quickly(left: Side, right: Side) -> Table:
+        table, doubtful = tabulate_quickly(left, right, softmaxes[0], softmaxes[-1])
+        if doubtful.any():
+            for part, better in zip(table, carefully(left.select(doubtful), right.select(doubtful)), strict=True):
+                part[..., doubtful] = better
+        return table
+
+    method = quickly if rule is LOG and not corrected and not smoothing else carefully
+    sets = [samples] if truth is samples else [samples, truth]
+    softmaxes = [Softmax((size, s.samples, s.classes), s.are_logits, device) for s in sets if method is quickly]
+
+    done = 0
+    for chunk in chunks(samples.inputs, size):
+        blocks = [source.read(chunk, device) for source in sets]
+        table = method(Side(blocks[0], read_single(rows[1], chunk)), Side(blocks[-1], read_single(columns[1], chunk)))
+        for target, part in zip(whole, table, strict=True):
+            target[..., done : done + len(blocks[0])] = part
+        done += len(blocks[0])
+    return whole
