@@ -1,0 +1,151 @@
+"""The commands for a reader's own predictions: `uqbook measure` and `uqbook report`."""
+
+import csv
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from uqbook.files.locations import Location
+    from uqbook.files.predictions import Predictions
+
+_LAYOUT = "Layout of the files"
+
+Files = Annotated[
+    list[str],
+    Argument(
+        metavar="FILE...",
+        show_default=False,
+        help="One array of (inputs, samples, classes), or one file of (inputs, classes) for each member: "
+        ".npy, .npz, .pt, .safetensors or CSV. FILE:NAME picks an array out of an archive.",
+    ),
+]
+Logits = Annotated[bool, Option("--logits", help="The files hold logits or log-probabilities.")]
+Probs = Annotated[bool, Option("--probs", help="The files hold probabilities.")]
+RuleName = Annotated[str, Option(help="log, brier, spherical, zero-one, or renyi:ORDER.")]
+Smoothing = Annotated[float, Option(help="Mix in this share of the uniform distribution, so that nothing is infinite.")]
+SampleAxis = Annotated[int | None, Option(help="The samples' axis in a stacked array.", rich_help_panel=_LAYOUT)]
+ClassAxis = Annotated[int | None, Option(help="The classes' axis, if not the last.", rich_help_panel=_LAYOUT)]
+Header = Annotated[bool | None, Option(help="Whether CSV predictions start with a header.", rich_help_panel=_LAYOUT)]
+Index = Annotated[bool | None, Option(help="Whether their first column is an index.", rich_help_panel=_LAYOUT)]
+
+
+def measure(
+    files: Files,
+    logits: Logits = False,
+    probs: Probs = False,
+    measures: Annotated[
+        list[str] | None,
+        Option("--measure", "-m", help='Only this measure, such as "EU(C2)" or mutual_information. May be repeated.'),
+    ] = None,
+    rule: RuleName = "log",
+    smoothing: Smoothing = 0.0,
+    classes: Annotated[str | None, Option(metavar="FILE", help="Class names; adds the predicted class.")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write here, not to standard output.")] = None,
+    sample_axis: SampleAxis = None,
+    class_axis: ClassAxis = None,
+    header: Header = None,
+    index: Index = None,
+) -> None:
+    """Print one CSV row of uncertainty measures for each input."""
+    from uqbook.files.locations import expand, locate
+    from uqbook.files.names import read_names
+    from uqbook.files.output import check_destination, whole_output
+    from uqbook.files.rows import measure_rows
+
+    read = _reader(logits, probs, sample_axis, class_axis, header, index)
+    members = [member for file in files for member in expand(file)]
+    if out is not None:
+        check_destination(out, [file.path for file in (*members, *map(locate, filter(None, [classes])))])
+    predictions = read(members)
+    names = None if classes is None else read_names(locate(classes), predictions.classes)
+    if doubt := predictions.doubt():
+        warnings.warn(doubt, stacklevel=1)
+    if predictions.samples == 1:
+        warnings.warn(f"{members[0]} was read as one member, so every EU is 0.", stacklevel=1)
+    wanted = [name.strip() for group in measures or () for name in group.split(",")]
+    with whole_output(out) as stream:
+        csv.writer(stream, lineterminator="\n").writerows(
+            measure_rows(predictions, wanted, names, rule=_rule(rule), smoothing=smoothing)
+        )
+
+
+def report(
+    files: Files,
+    labels: Annotated[str, Option(metavar="FILE", help="The true class of each input. FILE:NAME picks a column.")],
+    out: Annotated[Path, Option(metavar="PAGE", help="The HTML file to write.")],
+    logits: Logits = False,
+    probs: Probs = False,
+    ood: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FILE",
+            help="The same models' predictions on an OOD set: a stacked file, or a folder or quoted pattern with a "
+            "file for each member. NAME=FILE names the set. May be repeated.",
+        ),
+    ] = None,
+    classes: Annotated[str | None, Option(metavar="FILE", help="Class names, one on each line.")] = None,
+    coverage: Annotated[float, Option(help="The share of inputs that selective prediction should accept.")] = 0.8,
+    tpr: Annotated[float, Option(help="The share of OOD inputs that should be flagged.")] = 0.95,
+    rule: RuleName = "log",
+    smoothing: Smoothing = 0.0,
+    seed: Annotated[int, Option(help="Sets the resamples and the two halves.")] = 0,
+    sample_axis: SampleAxis = None,
+    class_axis: ClassAxis = None,
+    header: Header = None,
+    index: Index = None,
+) -> None:
+    """Write a one-file HTML report on which measure suits a model."""
+    from uqbook.files.labels import read_labels
+    from uqbook.files.locations import BINARY, TEXT, expand, locate
+    from uqbook.files.names import read_names
+    from uqbook.files.ood import read_ood
+    from uqbook.files.output import check_destination
+
+    read = _reader(logits, probs, sample_axis, class_axis, header, index)
+    members = [member for file in files for member in expand(file)]
+    if out.suffix.lower() in BINARY + TEXT:
+        raise ValueError(f"{out} is named like a data file, which the page would replace. Name it *.html.")
+    check_destination(out)
+    test = read(members)
+    names = test.class_names if classes is None else read_names(locate(classes), test.classes)
+    truth = read_labels(locate(labels), test, names)
+    sets = read_ood(ood or [], members, test, read)
+
+    from uqbook.reporting.analysis import analyse, check_sets  # Bad files are refused before torch loads.
+
+    check_sets(test, sets)
+    result = analyse(
+        test, truth, sets, names, coverage=coverage, tpr=tpr, rule=_rule(rule), smoothing=smoothing, seed=seed
+    )
+    result.save(out)
+    for caution in result.cautions:
+        warnings.warn(caution, stacklevel=1)
+    typer.echo(f"Wrote {out}: {len(test):,} inputs, {test.samples:,} samples, {test.classes:,} classes.")
+
+
+def _reader(
+    logits: bool, probs: bool, sample_axis: int | None, class_axis: int | None, header: bool | None, index: bool | None
+) -> Callable[[list["Location"]], "Predictions"]:
+    from uqbook.files.predictions import read_predictions
+
+    if logits == probs:
+        raise ValueError("Say what the files hold, with exactly one of --logits and --probs.")
+    layout = {"sample_axis": sample_axis, "class_axis": class_axis}
+    return partial(read_predictions, probs=probs, header=header, index=index, **layout)
+
+
+def _rule(text: str) -> Any:
+    from uqbook.measures.rules import RULES, Renyi
+
+    name, _, order = text.lower().partition(":")
+    if name in RULES and not order:
+        return name
+    if name == "renyi" and (order == "inf" or order.replace(".", "", 1).isdecimal()):
+        return Renyi(float(order))
+    raise ValueError(f"Unknown rule {text!r}. Choose {', '.join(RULES)}, or renyi:ORDER such as renyi:2.")

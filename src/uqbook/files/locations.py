@@ -1,0 +1,80 @@
+"""What a file argument points at: a file, one part of it, or a group of files."""
+
+import glob
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+BINARY = (".npy", ".npz", ".pt", ".pth", ".safetensors")
+TEXT = (".csv", ".tsv", ".txt", ".dat")
+
+
+@dataclass(frozen=True)
+class Location:
+    """A file and, written as FILE:KEY, the array or column to take from it."""
+
+    path: Path
+    key: str | None = None
+
+    def __str__(self) -> str:
+        return str(self.path) if self.key is None else f"{self.path}:{self.key}"
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    @property
+    def is_text(self) -> bool:
+        return self.suffix in TEXT
+
+
+def locate(argument: str | Path) -> Location:
+    """The one file that an argument names."""
+    path, key = _split(str(argument))
+    location = Location(Path(path).expanduser(), key)
+    if not location.path.exists():
+        raise ValueError(f"{location.path} does not exist.")
+    if location.path.is_dir():
+        raise ValueError(f"{location.path} is a folder, where one file is needed.")
+    if location.suffix not in BINARY + TEXT:
+        raise ValueError(f"{location.path} is of a kind that cannot be read. Save it as {', '.join(BINARY + TEXT)}.")
+    if location.path.stat().st_size == 0:
+        raise ValueError(f"{location.path} is empty.")
+    return location
+
+
+def expand(argument: str | Path) -> list[Location]:
+    """The files that a name, a folder or a wildcard pattern stands for, with member-2 before member-10."""
+    text, key = _split(str(argument))
+    path = Path(text).expanduser()
+    if path.is_dir():
+        found = [item for item in path.iterdir() if item.suffix.lower() in BINARY + TEXT and item.name[0] != "."]
+    elif not path.exists() and re.search(r"[*?[]", text):
+        found = [Path(name) for name in glob.glob(str(path))]  # noqa: PTH207 (the pattern may be absolute)
+    else:
+        return [locate(argument)]
+    if not found:
+        raise ValueError(f"There are no files of predictions at {argument}.")
+    return [locate(str(Location(item, key))) for item in sorted(found, key=_natural)]
+
+
+def ordered_like(members: Sequence[Location], model: Sequence[Location]) -> list[Location]:
+    """Pair `members` with `model` by the order of their names, so that the first and last are the same networks.
+
+    A shell lists member-10 before member-2, and `expand` does not.
+    """
+    if len(members) != len(model):
+        return list(members)
+    by_name = sorted(model, key=lambda location: _natural(str(location)))
+    return [members[by_name.index(location)] for location in model]
+
+
+def _split(argument: str) -> tuple[str, str | None]:
+    suffixes = "|".join(map(re.escape, BINARY + TEXT))
+    match = re.fullmatch(rf"(.+?(?:{suffixes})):(.+)", argument, flags=re.IGNORECASE)
+    return (match[1], match[2]) if match and not Path(argument).exists() else (argument, None)
+
+
+def _natural(name: str | Path) -> list[int | str]:
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", str(name)))]
