@@ -18,14 +18,24 @@ latex:
   use_jupyterbook_latex: false
 
 sphinx:
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx_exercise
-    - sphinx_proof
-    - uqbook.publish.extension
   recursive_update: true
   config:
+    # The whole list, since Jupyter Book's own includes Thebe, which points at another host.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_exercise
+      - sphinx_external_toc
+      - sphinx_proof
+      - sphinx_togglebutton
+      - sphinxcontrib.bibtex
+      - uqbook.publish.extension
     language: en
     include_patterns: ["book/**.md", "notebooks/*"]
     nb_custom_formats:
@@ -47,6 +57,7 @@ sphinx:
     html_show_sourcelink: false
     html_context: {default_mode: auto}
     html_theme_options:
+      navbar_persistent: []
       use_download_button: false
       use_fullscreen_button: false
     # MathJax 3.2.2 (Apache 2.0), in the one-file build that needs no fonts and so works from file://.

@@ -2,6 +2,7 @@ format: jb-book
 root: book/index
 parts:
   - caption: The framework
+    numbered: 1
     chapters:
       - file: notebooks/two-kinds
       - file: notebooks/nine-measures
@@ -11,6 +12,7 @@ parts:
       - file: notebooks/regression
       - file: notebooks/dirichlet
   - caption: Which measure for which task?
+    numbered: 1
     chapters:
       - file: notebooks/posterior-samples
       - file: notebooks/misclassification
@@ -20,11 +22,13 @@ parts:
       - file: notebooks/adversarial
       - file: notebooks/active-learning
   - caption: When entropy misleads
+    numbered: 1
     chapters:
       - file: notebooks/dirty-mnist
       - file: notebooks/one-softmax
       - file: notebooks/which-paper
   - caption: Use it
+    numbered: 1
     chapters:
       - file: notebooks/own-model
   - caption: Back matter

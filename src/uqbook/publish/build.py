@@ -9,7 +9,7 @@ from pathlib import Path
 
 from uqbook.publish import contents
 from uqbook.publish.execute import ChapterError, check_parameters, declared_parameters, execute
-from uqbook.publish.fingerprint import fingerprint, surroundings
+from uqbook.publish.fingerprint import fingerprint, is_current, surroundings
 from uqbook.publish.render import render
 
 
@@ -79,11 +79,6 @@ def execute_changed(
         pool.shutdown(cancel_futures=True)
     if failures:
         raise ChapterError("; ".join(failures))
-
-
-def is_current(notebook: Path, key: str) -> bool:
-    stamp = notebook.with_suffix(".key")
-    return notebook.is_file() and stamp.is_file() and stamp.read_text(encoding="utf-8") == key
 
 
 def _run(script: Path, notebook: Path, parameters: dict[str, object], key: str) -> float:

@@ -1,23 +1,37 @@
 """The book's Sphinx extension. It serves `uqbook build` and a plain `jupyter-book build .` alike."""
 
+import re
 from typing import Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
 
-from uqbook.publish import left_out
+from uqbook.publish import downloads, left_out, live
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("uqbook_left_out", [], "env")
+    app.connect("builder-inited", live.copy_plotly)
+    app.connect("source-read", _expand_glue)
     app.connect("doctree-read", left_out.unlink)
     app.connect("doctree-read", _drop_blank_verdicts)
+    app.connect("env-updated", downloads.write_notebooks)
+    app.connect("html-page-context", downloads.add_links)
+    app.connect("html-page-context", live.add_scripts)
     return {"parallel_read_safe": True}
 
 
+def _expand_glue(app: Sphinx, page: str, source: list[str]) -> None:
+    """Let prose read another chapter's value as {glue:text}`chapter::key`, wherever that prose is."""
+    source[0] = re.sub(
+        r"(?<!`)\{glue:text\}`([\w-]+)::([^`:]+)(:[^`]+)?`",
+        lambda match: f"{{glue:text}}`/notebooks/{match[1]}.py::{match[2]}{match[3] or ':s'}`",
+        source[0],
+    )
+
+
 def _drop_blank_verdicts(app: Sphinx, doctree: nodes.document) -> None:
-    """ "Not answered yet" speaks to a student at a kernel, not to a reader of the site."""
+    """What a blank exercise prints speaks to a student at a kernel, not to a reader of the site."""
     for cell in list(doctree.findall(nodes.container)):
         if "tag_exercise" in cell["classes"]:
-            for output in [child for child in cell.children if child.get("nb_element") == "cell_code_output"]:
-                cell.remove(output)
+            cell.children = [child for child in cell.children if "cell_output" not in child["classes"]]  # type: ignore[index]

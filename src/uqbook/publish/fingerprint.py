@@ -20,6 +20,12 @@ def fingerprint(script: Path, parameters: Mapping[str, object], shared: str) -> 
     return _digest(script.read_bytes(), sorted(parameters.items()), shared)
 
 
+def is_current(notebook: Path, key: str) -> bool:
+    """Whether the executed notebook, with its stamp beside it, came from a clean run with this fingerprint."""
+    stamp = notebook.with_suffix(".key")
+    return notebook.is_file() and stamp.is_file() and stamp.read_text(encoding="utf-8") == key
+
+
 def _contents(folder: Path) -> list[tuple[str, str]]:
     files = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
     return [

@@ -4,6 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from docutils import nodes
+from myst_nb.ext.glue.utils import PendingGlueReference
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
@@ -25,3 +26,6 @@ def unlink(app: Sphinx, doctree: nodes.document) -> None:
         glossary = link["reftype"] == "term" and "glossary" in sources
         if target in labels or page in sources or target.startswith(unwritten) or glossary:
             link.replace_self(nodes.inline(text=link.astext() or target))
+    for value in list(doctree.findall(PendingGlueReference)):
+        if PurePosixPath(value.refdoc).name in sources:
+            value.replace_self(nodes.inline(text=f"⟨{value.key}⟩"))

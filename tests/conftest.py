@@ -1,0 +1,40 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+os.environ.setdefault("MPLBACKEND", "Agg")
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture(scope="session")
+def make_book(tmp_path_factory):
+    """Makes a small book with the real configuration and look, from {chapter: script}. Returns its folder."""
+
+    def make(chapters, front_page="# Front page\n"):
+        root = tmp_path_factory.mktemp("a book {é}")
+        shutil.copy(CHECKOUT / "_config.yml", root)
+        shutil.copytree(CHECKOUT / "book" / "_static", root / "book" / "_static")
+        shutil.copy(CHECKOUT / "book" / "references.bib", root / "book")
+        parts = [
+            {"caption": "Chapters", "numbered": 1, "chapters": [{"file": f"notebooks/{name}"} for name in chapters]},
+            {"caption": "Back matter", "chapters": [{"file": "book/references"}]},
+        ]
+        header = (
+            "# ---\n# jupyter:\n#   kernelspec: {display_name: Python 3, language: python, name: python3}\n# ---\n\n"
+        )
+        files = {
+            "_toc.yml": yaml.safe_dump({"format": "jb-book", "root": "book/index", "parts": parts}),
+            "book/index.md": front_page,
+            "book/references.md": "# References\n\n```{bibliography}\n```\n",
+            **{f"notebooks/{name}.py": header + script for name, script in chapters.items()},
+        }
+        (root / "notebooks").mkdir()
+        for name, text in files.items():
+            (root / name).write_text(text, encoding="utf-8")
+        return root
+
+    return make

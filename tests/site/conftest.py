@@ -1,0 +1,59 @@
+"""These tests read the built book, `_build` or the folder in UQBOOK_BUILD. Run them with `make test-site`."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from uqbook.sources import book_root
+
+VIEWS = {
+    "desktop": {"viewport": {"width": 1280, "height": 900}, "color_scheme": "light"},
+    "phone": {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark", "has_touch": True},
+}
+
+
+@pytest.fixture(scope="session")
+def built():
+    folder = Path(os.environ.get("UQBOOK_BUILD", book_root() / "_build")).resolve()
+    if not (folder / "html" / "index.html").is_file():
+        pytest.fail(f"There is no built book in {folder}: run `make book` first.", pytrace=False)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def browser():
+    names = [os.environ.get("UQBOOK_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        pytest.fail("Install Chromium, or give its path in UQBOOK_CHROMIUM.", pytrace=False)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file. The test fails if the page logs an error, misses a file or asks anything of another host."""
+    problems, contexts = [], []
+
+    def refuse(route):
+        problems.append(f"request to {route.request.url}")
+        route.abort()
+
+    def open_page(file, view="desktop", **options):
+        contexts.append(browser.new_context(**VIEWS[view], **options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(120_000)
+        page.route("http*://**/*", refuse)
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.on("requestfailed", lambda request: problems.append(f"failed: {request.url}"))
+        page.goto(file.as_uri())
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert problems == []
