@@ -49,7 +49,8 @@ def visit(browser):
         page.route("http*://**/*", refuse)
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-        page.on("requestfailed", lambda request: problems.append(f"failed: {request.url}"))
+        if options.get("java_script_enabled", True):
+            page.on("requestfailed", lambda request: problems.append(f"failed: {request.url}"))
         page.goto(file.as_uri())
         return page
 

@@ -29,7 +29,8 @@ PROSE = """() => {
 # The theme clips the article, so something too wide may be cut off without the page itself scrolling.
 CUT_OFF = """() => {
     const article = document.querySelector("article.bd-article");
-    const scrolls = (node) => node !== article && (getComputedStyle(node).overflowX !== "visible" || scrolls(node.parentElement));
+    const scrolls = (node) =>
+        node !== article && (getComputedStyle(node).overflowX !== "visible" || scrolls(node.parentElement));
     return [...article.querySelectorAll("p, table, img, pre, svg, dt, li")]
         .filter((node) => node.getBoundingClientRect().right > innerWidth + 1 && !scrolls(node.parentElement))
         .map((node) => node.outerHTML.slice(0, 120));

@@ -34,7 +34,7 @@ Live.mount("beta", (card, data) => {
         { x, y, name: `Beta(${a}, ${b})`, mode: "lines", fill: "tozeroy", line: { color: data.palette[0] } },
         { x: coins, y: coins.map(() => 0), name: "samples", mode: "markers", marker: ticks, cliponaxis: false },
       ],
-      { hovermode: false, xaxis: { title: { text: "probability of heads" }, range: [0, 1] }, yaxis: { title: { text: "density" }, rangemode: "tozero" } },
+      { hovermode: false, xaxis: { title: { text: "probability of heads" }, range: [0, 1], ticks: "outside", ticklen: 9, tickcolor: "#fff" }, yaxis: { title: { text: "density" }, rangemode: "tozero" } },
     );
   }
 

@@ -126,10 +126,10 @@ Live.mount("simplex", (card, data) => {
     const entry = (name) =>
       element("div", { class: `uq-${name.slice(0, 2)}`, "data-measure": name }, element("span", {}, name.slice(0, 2)), ` ${number(values[name])}`);
     const cell = (row, column) => element("div", {}, ...[`TU(${row}${column})`, `AU(${row})`, `EU(${row}${column})`].map(entry));
-    const rows = { A: "A: member 1", B: "B: the average", C: "C: each member" };
+    const rows = { A: "A: member\u00a01", B: "B: the average", C: "C: each member" };
     Live.table(
       measureTable,
-      ["predicts ↓ truth →", "1: member 3", "2: the average", "3: each member"],
+      ["predicts ↓ truth →", "1: member\u00a03", "2: the average", "3: each member"],
       Object.entries(rows).map(([row, name]) => [name, ...[1, 2, 3].map((column) => cell(row, column))]),
     );
     Live.table(memberTable, ["member", "class 1", "class 2", "class 3"], samples.map((p, n) => [n + 1, ...p.map((value) => number(value, 2))]));

@@ -11,6 +11,8 @@ import matplotlib.pyplot as plt
 import seaborn as sns
 from matplotlib.figure import Figure
 
+from uqbook.measures import names
+
 WIDTH = 6.4  # inches; with the type sizes below, labels stay legible when a phone halves the figure
 
 _COLOURS = {
@@ -36,7 +38,7 @@ _COLOURS = {
 _TYPICAL = {"TU": "TU(B/C2)", "AU": "AU(C)", "EU": "EU(C2)"}
 _MARKERS = {"1": "^", "2": "o", "3": "s", "A": "v", "B": "P", "C": "D"}
 
-MEASURES = [name for name in _COLOURS if name != "EU(B2)"]
+MEASURES = list(names.MEASURES)
 """The 17 measures that are distinct and not zero."""
 
 PALETTE = ["#4477AA", "#EE6677", "#228833", "#CCBB44", "#66CCEE", "#AA3377", "#777777", "#EE7733", "#332288", "#44AA99"]

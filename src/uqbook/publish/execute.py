@@ -29,7 +29,7 @@ class _ThisPython(AsyncKernelManager):
 def read(script: Path) -> nbformat.NotebookNode:
     """A chapter as a notebook."""
     try:
-        notebook = jupytext.read(script)
+        notebook = jupytext.reads(script.read_text(encoding="utf-8-sig"), fmt="py:percent")
     except UnicodeDecodeError as error:
         raise ChapterError(f"{script.stem} is not saved as UTF-8: {error}") from None
     notebook.metadata.pop("jupytext", None)
@@ -51,9 +51,8 @@ def check_parameters(script: Path, parameters: Mapping[str, object]) -> None:
     """Refuse what papermill would only warn of: a mistyped name would silently run the default."""
     declared = declared_parameters(script)
     if unknown := [name for name in parameters if name not in declared]:
-        raise ChapterError(
-            f"{script.stem} does not declare the parameter {', '.join(unknown)}; it has {', '.join(declared) or 'none'}."
-        )
+        known = ", ".join(declared) or "none"
+        raise ChapterError(f"{script.stem} does not declare the parameter {', '.join(unknown)}; it has {known}.")
 
 
 def execute(

@@ -1,0 +1,35 @@
+# Each target creates .venv first if it has to. Without make, as on Windows, see environment.yml.
+PYTHON ?= python3
+BIN := .venv/bin
+# One thread a process: the tests are spread over the cores instead.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+.PHONY: book test test-site lint constraints clean
+
+book: .venv/installed
+	$(BIN)/uqbook build
+
+test: .venv/installed
+	$(PYTEST)
+
+test-site: book
+	$(PYTEST) -m site tests/site
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Torch pins its own GPU libraries, which differ from one system to the next.
+constraints: .venv/installed
+	echo "# The versions that the book was built with. Written by 'make constraints'." > constraints.txt
+	$(BIN)/pip list --format freeze --exclude uqbook --exclude pip | grep -Ev '^(nvidia-|cuda-|triton=)' | sed 's/+.*//' >> constraints.txt
+
+clean:
+	rm -rf _build
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit("uqbook needs Python 3.11 or newer: try make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint constraints.txt --editable ".[book,test]"
+	touch $@

@@ -1,0 +1,51 @@
+import math
+
+import numpy as np
+import pytest
+import sympy
+import torch
+
+from uqbook.exercises import check
+from uqbook.exercises.checking import BLANK, Exercise
+
+ENTROPY = Exercise(math.log(2), {"Use nats.": 1.0})
+DOUBLE = Exercise([2.0, 4.0], {"That is the square.": [1.0, 4.0]}, probe=lambda f: [f(1) + 0, f(2) + 0])
+
+
+@pytest.mark.parametrize(
+    "answer", [0.6931, np.float32(math.log(2)), torch.tensor(2.0, requires_grad=True).log(), sympy.log(2)]
+)
+def test_a_number_of_any_kind_is_accepted(answer):
+    assert ENTROPY.judge(answer)
+
+
+@pytest.mark.parametrize(
+    ("exercise", "answer", "message"),
+    [
+        (ENTROPY, 1, "Use nats."),
+        (ENTROPY, 0.692, "not the expected answer"),
+        (ENTROPY, math.nan, "NaN"),
+        (ENTROPY, [math.log(2)] * 2, "should be one number, not numbers of shape (2,)"),
+        (ENTROPY, "half", "should be one number"),
+        (ENTROPY, [..., ...], BLANK.message),
+        (DOUBLE, lambda x: x * x, "That is the square."),
+        (DOUBLE, lambda x: ..., BLANK.message),
+        (DOUBLE, lambda x: x / 0, "ZeroDivisionError"),
+        (DOUBLE, [2, 4], "the function itself"),
+        (Exercise(math.inf, {}), 1e300, "not the expected answer"),
+    ],
+)
+def test_a_wrong_answer_is_told_why(exercise, answer, message):
+    verdict = exercise.judge(answer)
+    assert not verdict and message in verdict.message
+
+
+def test_functions_words_and_infinity_can_be_right():
+    assert DOUBLE.judge(lambda x: 2 * x)
+    assert Exercise("EU(C2)", {}).judge(" eu(c2)")
+    assert Exercise(math.inf, {}).judge(np.inf)
+
+
+def test_an_unknown_label_is_an_error():
+    with pytest.raises(ValueError, match="'no-such-1'"):
+        check("no-such-1", 0)

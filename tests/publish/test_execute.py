@@ -1,0 +1,39 @@
+import json
+import sys
+
+import pytest
+
+from uqbook.publish.execute import ChapterError, declared_parameters, execute
+
+
+@pytest.fixture
+def script(tmp_path):
+    def write(code, encoding="utf-8"):
+        path = tmp_path / "chapter.py"
+        header = '# %% tags=["parameters"]\nseed: int = 0  # or seed == 1\ndata = None; device = "cpu"\n\n# %%\n'
+        path.write_text(header + code, encoding=encoding)
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_declared_parameters_are_the_names_assigned(script, encoding):
+    assert declared_parameters(script("other = 1", encoding)) == ["seed", "data", "device"]
+
+
+def test_the_kernel_is_this_python_in_the_given_folder(script, tmp_path, monkeypatch, capsys):
+    decoy = tmp_path / "jupyter" / "kernels" / "python3"
+    decoy.mkdir(parents=True)
+    spec = {"argv": ["no-such-python"], "display_name": "Another", "language": "python"}
+    (decoy / "kernel.json").write_text(json.dumps(spec), encoding="utf-8")
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
+    code = "import os, sys\nprint(seed, data, os.getcwd(), sys.prefix, os.environ['JUPYTER_PATH'])"
+    execute(script(code), tmp_path / "out" / "{x}.ipynb", {"seed": 3, "data": tmp_path}, decoy, log_output=True)
+    assert capsys.readouterr().out == f"3 {tmp_path} {decoy} {sys.prefix} {tmp_path / 'jupyter'}\n"
+    assert (tmp_path / "out" / "{x}.ipynb").is_file()
+
+
+def test_a_kernel_that_dies_names_its_chapter(script, tmp_path):
+    with pytest.raises(ChapterError, match="^chapter lost its kernel"):
+        execute(script("import os\nos._exit(1)"), tmp_path / "out.ipynb", {}, tmp_path)
