@@ -93,8 +93,7 @@ def decompose(
         rows, columns = columns, rows
     is_tensor = isinstance(samples.values, Tensor)
     device = samples.values.device if is_tensor and samples.values.device.type != "mps" else torch.device("cpu")
-    with torch.no_grad():
-        table = stream(rule, rows, columns, device, corrected, float(smoothing))
+    table = stream(rule, rows, columns, device, corrected, float(smoothing))
     values, aliases = _name(table, rule.proper, reverse, one_set=truth is None)
 
     def finish(named: dict[str, Tensor]) -> dict[str, Any]:

@@ -60,7 +60,7 @@ def tabulate_quickly(rows: Side, columns: Side, left: Softmax, right: Softmax) -
     predictors = torch.cat([predictor, average], dim=1)
 
     def cross_entropy(log_q: Tensor) -> Tensor:
-        return -(predictors * log_q).sum(-1)
+        return -torch.bmm(predictors, log_q.mT).squeeze(-1)
 
     mean_shifted = torch.bmm(predictors, right.shifted.mT)
     entropies, log_totals = left.finish()

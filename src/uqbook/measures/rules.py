@@ -19,7 +19,8 @@ TIE = 1e-13
 class Rule:
     """A rule for `decompose`: AU is its entropy, EU its divergence, and TU their sum.
 
-    Both functions get float64 tensors with the classes last, and must broadcast over the other axes.
+    Both functions get float64 tensors with the classes last, and must broadcast over the other axes. They may
+    be called from several threads at once.
 
     Args:
         entropy: `entropy(p)`, the expected loss of predicting p when p is true.

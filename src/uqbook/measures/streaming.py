@@ -1,6 +1,7 @@
 """The table for any number of inputs in bounded memory, a chunk at a time."""
 
 import math
+import threading
 from typing import Any
 
 import torch
@@ -12,6 +13,7 @@ from uqbook.measures.log_score import Softmax, tabulate_quickly
 from uqbook.measures.predictions import Chunk, Predictions, chunks
 from uqbook.measures.rules import LOG, Rule
 from uqbook.measures.table import Side, Table, tabulate
+from uqbook.measures.threads import map_on_cores
 
 # Numbers in a chunk: few enough for a processor's cache, or enough to keep an accelerator busy.
 CHUNK_ON_CPU = 2**18
@@ -25,6 +27,8 @@ Models = tuple[Predictions, int | Predictions]  # a sample set and its single mo
 def stream(rule: Rule, rows: Models, columns: Models, device: torch.device, corrected: bool, smoothing: float) -> Table:
     """Read, check and tabulate each chunk of inputs in turn."""
     samples, truth = rows[0], columns[0]
+    sets = [samples] if truth is samples else [samples, truth]
+    memory = threading.local()
     count = math.prod(samples.inputs)
     whole = Table(*(torch.empty((*shape, count), dtype=torch.float64, device=device) for shape in ((3,), (3, 3), ())))
     budget = CHUNK_ON_CPU if device.type == "cpu" else CHUNK_ON_ACCELERATOR
@@ -44,21 +48,24 @@ def stream(rule: Rule, rows: Models, columns: Models, device: torch.device, corr
         return correct(table, rule, left, right) if corrected else table
 
     def quickly(left: Side, right: Side) -> Table:
-        table, doubtful = tabulate_quickly(left, right, softmaxes[0], softmaxes[-1])
+        if not hasattr(memory, "softmaxes"):
+            memory.softmaxes = [Softmax((size, s.samples, s.classes), s.are_logits, device) for s in sets]
+        table, doubtful = tabulate_quickly(left, right, memory.softmaxes[0], memory.softmaxes[-1])
         if doubtful.any():
             for part, better in zip(table, carefully(left.select(doubtful), right.select(doubtful)), strict=True):
                 part[..., doubtful] = better
         return table
 
-    method = quickly if rule is LOG and not corrected and not smoothing else carefully
-    sets = [samples] if truth is samples else [samples, truth]
-    softmaxes = [Softmax((size, s.samples, s.classes), s.are_logits, device) for s in sets if method is quickly]
+    @torch.no_grad()
+    def work(chunk: Chunk) -> Table:
+        blocks = [source.read(chunk, device) for source in sets]
+        method = quickly if rule is LOG and not corrected and not smoothing else carefully
+        return method(Side(blocks[0], read_single(rows[1], chunk)), Side(blocks[-1], read_single(columns[1], chunk)))
 
     done = 0
-    for chunk in chunks(samples.inputs, size):
-        blocks = [source.read(chunk, device) for source in sets]
-        table = method(Side(blocks[0], read_single(rows[1], chunk)), Side(blocks[-1], read_single(columns[1], chunk)))
+    mapping: Any = map_on_cores if device.type == "cpu" and count > size else map
+    for table in mapping(work, chunks(samples.inputs, size)):
         for target, part in zip(whole, table, strict=True):
-            target[..., done : done + len(blocks[0])] = part
-        done += len(blocks[0])
+            target[..., done : done + part.shape[-1]] = part
+        done += len(table.information)
     return whole
