@@ -1,0 +1,1 @@
+"""Recorded results, published figures, claims and verdicts."""

@@ -1,0 +1,39 @@
+"""AUROCs that Schweighofer et al. published for ResNet-18 ensembles, as a table of scores."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from uqbook.evidence.intervals import replicates
+
+CELL = ["task", "posterior", "architecture", "dataset", "against", "predictor"]
+CREDIT = "Published values: Schweighofer et al., read from the tables and charts in ml-jku/uncertainty-measures."
+
+
+def table() -> pd.DataFrame:
+    """From commit da4473b of the authors' repository. Chart readings are within 0.001 wherever a table checks them."""
+    frame = pd.read_csv(Path(__file__).with_name("published-auroc.csv"), keep_default_na=False)
+    return frame.rename(columns={"auroc": "value"}).assign(metric="auroc", run=0, resample=0)
+
+
+def beside(ours: pd.DataFrame) -> pd.DataFrame:
+    """Our AUROCs in the cells that were published, with the column `published`."""
+    theirs = table().rename(columns={"value": "published"})[[*CELL, "measure", "metric", "published"]]
+    return ours.merge(theirs, on=[*CELL, "measure", "metric"])
+
+
+def rank_correlations(ours: pd.DataFrame, by: tuple[str, ...] = ()) -> pd.DataFrame:
+    """Spearman's correlation of our AUROCs with the published ones over the measures, in each cell, run and resample."""
+    keys = [*CELL, *by, "run", "resample"]
+    rows = [
+        (*key, stats.spearmanr(part["value"], part["published"]).statistic if part["value"].nunique() > 1 else np.nan)
+        for key, part in beside(ours).groupby(keys, sort=False)
+    ]
+    return pd.DataFrame(rows, columns=[*keys, "value"])
+
+
+def agreement(ours: pd.DataFrame) -> pd.Series:
+    """The mean rank correlation over the published cells, for each run and resample."""
+    return replicates(rank_correlations(ours))

@@ -1,0 +1,127 @@
+"""Figures of scores: tidy tables in, figures out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from uqbook.plots.theme import MEASURES, colour, marker, subplots
+
+TITLES = {
+    "ensemble": "Ensemble",
+    "laplace": "Laplace",
+    "dropout": "Dropout",
+    "single": "Single model",
+    "average": "Average model",
+    "sampled": "Sampled model",
+    "mnist": "MNIST",
+    "fashion-mnist": "Fashion-MNIST",
+    "cifar10": "CIFAR-10",
+    "cifar100": "CIFAR-100",
+    "svhn": "SVHN",
+    "tiny-imagenet": "Tiny-ImageNet",
+    "lsun": "LSUN",
+    "lenet": "LeNet",
+    "mlp": "MLP",
+    "resnet18": "ResNet-18",
+    "densenet169": "DenseNet-169",
+    "regnet-y-800mf": "RegNet-Y",
+    "vgg16": "VGG-16",
+    "wide-resnet-28-10": "Wide ResNet",
+    "fgsm": "FGSM",
+    "pgd": "PGD",
+}
+
+
+def title(name: object) -> str:
+    return TITLES.get(str(name), str(name))
+
+
+def panels(table: pd.DataFrame, by: str, **options: object) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
+    """A row of titled panels, each with its part of the table."""
+    parts = list(table.groupby(by, sort=False))
+    fig, axes = subplots(1, len(parts), squeeze=False, **options)  # type: ignore[arg-type]
+    for ax, (name, _) in zip(axes[0], parts, strict=True):
+        ax.set_title(title(name))
+    return fig, [(ax, part) for ax, (_, part) in zip(axes[0], parts, strict=True)]
+
+
+def ranking(summary: pd.DataFrame, by: str, label: str = "AUROC", chance: float | None = None) -> Figure:
+    """A dot and an interval for each measure, in one panel for each value of `by`. A dotted line marks the best."""
+    order = [name for name in MEASURES if name in set(summary["measure"])]
+    rows = {name: place + 0.6 * "TAE".index(name[0]) for place, name in enumerate(order)}
+    fig, parts = panels(summary, by, height=1.2 + 0.22 * len(order), sharex=True, sharey=True)
+    for ax, part in parts:
+        ax.axvline(part["value"].max(), color="0.45", linewidth=1, linestyle=":")
+        if chance is not None:
+            ax.axvline(chance, color="0.7", linewidth=1)
+        for name, value, low, high in part[["measure", "value", "low", "high"]].itertuples(index=False):
+            ax.plot([low, high], [rows[name]] * 2, color=colour(name), linewidth=1.4)
+            ax.plot(value, rows[name], marker=marker(name), color=colour(name), markersize=6)
+        ax.set_yticks(list(rows.values()), order)
+        ax.xaxis.set_major_locator(MaxNLocator(3))
+        ax.grid(axis="y")
+        ax.set_xlabel(label)
+    parts[0][0].invert_yaxis()
+    return fig
+
+
+def against_published(summary: pd.DataFrame, by: str) -> Figure:
+    """Our AUROC over the published one. The scales differ, since only the order is compared."""
+    fig, parts = panels(summary, by, height=4.2)
+    for ax, part in parts:
+        for name, x, y, low, high in part[["measure", "published", "value", "low", "high"]].itertuples(index=False):
+            ax.plot([x, x], [low, high], color=colour(name), linewidth=0.8, alpha=0.6)
+            ax.plot(x, y, marker=marker(name), color=colour(name), linestyle="", label=name)
+        ax.xaxis.set_major_locator(MaxNLocator(2))
+        ax.yaxis.set_major_locator(MaxNLocator(4))
+        ax.set_xlabel("Published AUROC")
+    parts[0][0].set_ylabel("Our AUROC")
+    legend(fig, parts[0][0], columns=6, fontsize=9, handletextpad=0, columnspacing=0.6)
+    return fig
+
+
+def curves(summary: pd.DataFrame, x: str, by: str, measures: Sequence[str], labels: tuple[str, str]) -> Figure:
+    """A line with its interval for each of `measures`."""
+    fig, parts = panels(summary, by, sharex=True, sharey=True)
+    for ax, part in parts:
+        for name in measures:
+            line = part[part["measure"] == name].sort_values(x)
+            band(ax, line, x, color=colour(name), marker=marker(name), label=name, markevery=max(1, len(line) // 5))
+        ax.set_xlabel(labels[0])
+    parts[0][0].set_ylabel(labels[1])
+    legend(fig, parts[0][0], columns=min(4, len(measures)))
+    return fig
+
+
+def band(ax: Axes, line: pd.DataFrame, x: str, *, color: str, **style: object) -> None:
+    ax.fill_between(line[x], line["low"], line["high"], color=color, alpha=0.14, linewidth=0)
+    ax.plot(line[x], line["value"], color=color, linewidth=1.6, markersize=5, **style)  # type: ignore[arg-type]
+
+
+def steps(ax: Axes, bins: pd.DataFrame, *, color: str, **style: object) -> None:
+    """A histogram from rows of left, right and share. Rows of one bin are averaged."""
+    shares = bins.groupby(["left", "right"], as_index=False)["share"].mean()
+    edges = np.append(shares["left"], shares["right"].iloc[-1])
+    ax.stairs(shares["share"], edges, color=color, fill=True, alpha=0.15)
+    ax.stairs(shares["share"], edges, color=color, linewidth=1.6, **style)  # type: ignore[arg-type]
+
+
+def legend(fig: Figure, ax: Axes, columns: int, **style: object) -> None:
+    """One legend under all panels, from the labels in `ax`."""
+    fig.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=columns, **style)
+
+
+def gallery(rows: dict[str, np.ndarray], count: int = 8) -> Figure:
+    """Titled rows of images, each of shape (channels, height, width) with pixels from 0 to 255."""
+    fig, axes = subplots(len(rows), 1, height=len(rows) * (6.2 / count + 0.36), squeeze=False)
+    for ax, (name, images) in zip(axes[:, 0], rows.items(), strict=True):
+        framed = np.pad(np.asarray(images[:count]), [(0, 0), (0, 0), (0, 0), (0, 2)], constant_values=255)
+        strip = np.concatenate(list(framed), axis=2).transpose(1, 2, 0).squeeze()
+        ax.imshow(strip, cmap="gray", vmin=0, vmax=255, interpolation="nearest")
+        ax.set_title(name, loc="left")
+        ax.axis("off")
+    return fig
