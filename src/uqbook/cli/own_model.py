@@ -64,6 +64,7 @@ def measure(
         check_destination(out, [file.path for file in (*members, *map(locate, filter(None, [classes])))])
     predictions = read(members)
     names = None if classes is None else read_names(locate(classes), predictions.classes)
+    predictions = predictions.in_order(names or [])
     if doubt := predictions.doubt():
         warnings.warn(doubt, stacklevel=1)
     if predictions.samples == 1:
@@ -114,6 +115,7 @@ def report(
     check_destination(out)
     test = read(members)
     names = test.class_names if classes is None else read_names(locate(classes), test.classes)
+    test = test.in_order(names or [])
     truth = read_labels(locate(labels), test, names)
     sets = read_ood(ood or [], members, test, read)
 

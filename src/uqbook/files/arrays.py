@@ -32,7 +32,7 @@ def as_numpy(values: Any) -> np.ndarray:
     if not hasattr(values, "detach"):
         return np.asarray(values)
     tensor = values.detach().cpu()
-    return (tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor).numpy()
+    return (tensor.float() if str(tensor.dtype).startswith(("torch.bfloat", "torch.float8")) else tensor).numpy()
 
 
 class _Refusal(ValueError):

@@ -82,7 +82,7 @@ def _from_text(location: Location, predictions: Predictions, names: Sequence[str
     column = _column(location, header, cells, predictions.classes)
     if column is None:
         return np.array([[number(cell) for cell in row] for row in cells], dtype=float)
-    if column > 0 and predictions.ids and (header is None or is_index_name(header[0])):
+    if column > 0 and predictions.ids:
         _check_order(location, [whole_number(cell.strip()) for cell in cells[:, 0]], predictions.ids)
     return cells[:, column]
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from uqbook.files.tables import LABEL_NAMES, Row, Table, is_index_name, is_integer, number, plain, read_table
 
+_MISSING = {"", "na", "n/a", "#n/a", "null", "none", "#div/0!", "#num!", "#value!", "#ref!"}
+
 
 @dataclass(frozen=True)
 class Matrix:
@@ -59,21 +61,22 @@ def _has_header(path: Path, rows: list[Row], probs: bool) -> bool:
     first = rows[0].cells
     if len(rows) > 1 and len(first) == len(rows[1].cells) - 1 == len(rows[-1].cells) - 1:
         return all(number(cell) is None or is_integer(cell) for cell in first)  # R leaves out the corner.
-    if all(number(cell) is None for cell in first[1:] or first):
-        return True
+    if all(number(cell) is None for cell in first):
+        return not all(plain(cell) in _MISSING for cell in first[1:] or first)
     named = [cell for cell in first if number(cell) is None]
-    counts = [int(cell) for cell in first if is_integer(cell)]
-    if len(named) + len(counts) < len(first) or len(rows) == 1:
+    counts = [int(value) for value in map(number, first) if value is not None and value >= 0 and value.is_integer()]
+    if len(named) + len(counts) < len(first) or len(set(counts)) < len(counts) or len(rows) == 1:
         return False
-    if named and all(is_index_name(cell) or plain(cell) in LABEL_NAMES for cell in named):
-        return len(set(counts)) == len(counts)
-    if named or counts != sorted(set(counts)):
-        return False
+    if named:
+        return all(is_index_name(cell) or plain(cell) in LABEL_NAMES for cell in named)
     # What is left is 0,1,2: the header that pandas gives to unnamed columns, or a first row of round numbers.
-    if probs and sum(counts) != 1:
-        return sum(counts[1:]) != 1 or counts == [0, 1]
+    from_zero, bare = counts == list(range(len(counts))), all(map(is_integer, first))
+    if probs and (len(counts) > 2 or sum(counts) != 1):
+        return counts[1:] not in ([0, 1], [1, 0])  # unless an index stands before two probabilities
     others_are_round = any(all(is_integer(cell.lstrip(" -")) for cell in row.cells) for row in rows[1:])
-    if counts != list(range(len(counts))) or others_are_round:
+    if not (from_zero and (bare or len(counts) > 2)) and (probs or others_are_round or not bare):
+        return False
+    if not (from_zero and bare) or others_are_round:
         raise ValueError(
             f"{path}: line {rows[0].line} could be class numbers or a first input. Pass --header or --no-header."
         )

@@ -29,7 +29,7 @@ def read_ood(
         if name in named:
             raise ValueError(f"Two OOD sets are called {name!r}.")
         name = name or _name(files)
-        named[str(files[0]) if name in named else name] = predictions.matched_to(test)
+        named[str(files[0]) if name in named else name] = predictions.in_order(test.class_names or [])
     return named
 
 

@@ -67,14 +67,13 @@ class Predictions:
             "If they are probabilities, every result is wrong: pass them as probs."
         )
 
-    def matched_to(self, other: "Predictions") -> "Predictions":
-        """These predictions with their classes in the order of `other`, where both name them."""
-        names = (self.class_names or [], other.class_names or [], self.parts[0].name, other.parts[0].name)
-        order = column_order(*names)
-        if order is None:
+    def in_order(self, names: list[str]) -> "Predictions":
+        """These predictions with their columns in the order of `names`, if their header has the same names."""
+        order = _column_order(self.class_names or [], names)
+        if order is None or self.class_names == [str(k) for k in range(self.classes)]:  # Those are just positions.
             return self
         parts = [Part(part.name, partial(np.asarray, part.open()[..., order])) for part in self.parts]
-        return replace(self, parts=parts, class_names=other.class_names)
+        return replace(self, parts=parts, class_names=names)
 
 
 def from_array(values: Any, name: str, *, probs: bool, sample_axis: int = -2, class_axis: int = -1) -> Predictions:
@@ -202,17 +201,16 @@ def _aligned(tables: dict[Location, Matrix]) -> dict[Location, Matrix]:
                 )
     named = [(file, table.classes) for file, table in tables.items() if table.classes]
     for file, names in named[1:]:
-        order = column_order(names, named[0][1], str(file), str(named[0][0]))
+        order = _column_order(names, named[0][1])
         if order is not None:
             tables[file] = Matrix(tables[file].values[:, order], named[0][1], tables[file].ids)
+        elif names != named[0][1] and len(names) == len(named[0][1]):
+            message = f"{file} and {named[0][0]} name their columns differently, so they are matched by position."
+            warnings.warn(message, stacklevel=2)
     return tables
 
 
-def column_order(names: list[str], wanted: list[str], file: str, first: str) -> list[int] | None:
-    """Where each wanted class stands among `names`, or None if the columns can stay as they are."""
-    if names == wanted or len(names) != len(wanted):
-        return None
-    if sorted(names) == sorted(wanted) and len(set(names)) == len(names):
-        return [names.index(name) for name in wanted]
-    warnings.warn(f"{file} and {first} name their columns differently, so they are matched by position.", stacklevel=2)
-    return None
+def _column_order(names: list[str], wanted: list[str]) -> list[int] | None:
+    """Where each wanted class stands among `names`, if those are the same names in another order."""
+    shuffled = names != wanted and sorted(names) == sorted(wanted) and len(set(names)) == len(names)
+    return [names.index(name) for name in wanted] if shuffled else None

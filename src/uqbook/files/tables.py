@@ -21,7 +21,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """Rows without comments, blank lines or empty columns. `comment` is a header as numpy.savetxt writes it."""
+    """Rows without comments, blank lines or empty margins. `comment` is a header as numpy.savetxt writes it."""
 
     path: Path
     rows: list[Row]
@@ -99,11 +99,9 @@ def is_index_name(name: str) -> bool:
 
 
 def _without_margins(rows: list[Row]) -> list[Row]:
-    """Drop empty columns, and empty rows at either end. One in the middle may be an input that was NaN."""
+    """Drop empty rows and columns at the edges. One in the middle may be an input or a class that was NaN."""
     filled = [index for index, row in enumerate(rows) if any(map(str.strip, row.cells))]
     rows = rows[filled[0] : filled[-1] + 1] if filled else []
     width = max((len(row.cells) for row in rows), default=0)
-    empty = {k for k in range(width) if not any(k < len(row.cells) and row.cells[k].strip() for row in rows)}
-    if not empty:
-        return rows
-    return [Row(row.line, [cell for k, cell in enumerate(row.cells) if k not in empty]) for row in rows]
+    used = [k for k in range(width) if any(k < len(row.cells) and row.cells[k].strip() for row in rows)]
+    return [Row(row.line, row.cells[used[0] : used[-1] + 1]) for row in rows]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from uqbook import metrics, plots
 from uqbook.reporting.rankings import Task
@@ -18,6 +18,7 @@ from uqbook.reporting.scoring import BASELINE
 
 GREY = "#5B6470"
 CALM, ALARM = plots.PALETTE[:2]
+FULL_BIN = 5  # inputs
 _POINTS = 400
 _STYLE = {
     "font.size": 10,
@@ -41,6 +42,7 @@ def reliability(models: Mapping[str, pd.DataFrame]) -> str:
     with _axes(height=3.3) as ax:
         ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle=":")
         for (name, bins), tint, marker in zip(models.items(), (CALM, ALARM), "os", strict=False):
+            bins = bins[bins["inputs"] >= min(FULL_BIN, bins["inputs"].median())]
             ax.vlines(bins["confidence"], bins["low"], bins["high"], color=tint, alpha=0.3)
             ax.plot("confidence", "accuracy", data=bins, marker=marker, markersize=4, color=tint, label=f"{name} model")
         ax.set(xlabel="Confidence", ylabel="Accuracy", xlim=(0, 1.02), ylim=(0, 1.02))
@@ -68,43 +70,41 @@ def curves(task: Task, measures: Sequence[str]) -> str:
             caught, spared = ("OOD inputs", "Test inputs") if task.name == "ood" else ("Errors", "Right answers")
             ax.set(xlabel=f"{spared} flagged (FPR)", ylabel=f"{caught} flagged (TPR)")
         for axis in (ax.xaxis, ax.yaxis):
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-            axis.set_major_formatter(PercentFormatter(1))
+            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+            axis.set_major_formatter(_percent())
         ax.legend()
         return _image(ax)
 
 
 def histogram(task: Task, measure: str, threshold: float | None) -> str:
-    """Both groups' scores on a logarithmic axis, with bars of their own for 0 and infinity."""
-    scores = task.scores[measure].to_numpy()
-    regular = (scores > 0) & np.isfinite(scores)
-    logs = np.log10(scores[regular]) if regular.any() else np.zeros(1)
-    low, high = max(np.quantile(logs, 0.005), logs.max() - 12), logs.max()
-    edges = np.linspace(min(low, high - 0.5), high + 1e-9, int(np.clip(2 * np.sqrt(task.rarer), 12, 36)) + 1)
-    step = edges[1] - edges[0]
-    apart = (edges[-1] - edges[0]) / 6
-    ends = {"0": (scores == 0, edges[0] - apart), "∞": (np.isinf(scores), edges[-1] + apart)}
-    ends = {label: end for label, end in ends.items() if end[0].any()}
+    """Both groups' scores on a square-root axis, which opens up the crowd near 0. Infinity has a bar of its own."""
+    roots = np.sqrt(task.scores[measure].to_numpy())
+    finite = np.isfinite(roots)
+    low, high = np.quantile(roots[finite], [0, 0.998]) if finite.any() else (0, 0)
+    low, high = (low, high) if high > 1.2 * low else (0, 1.2 * high or 1)
+    edges = np.linspace(low, high, int(np.clip(2 * np.sqrt(task.rarer), 12, 36)) + 1)
+    beyond = high + (high - low) / 6
     names = ("test inputs", "OOD inputs") if task.name == "ood" else ("right answers", "errors")
-    with _axes(height=2.5) as ax:
+    with _axes(height=2.7) as ax:
         for group, name, tint in zip((~task.positive, task.positive), names, (CALM, ALARM), strict=True):
-            values = np.log10(scores[group & regular]).clip(edges[0])
-            heights = np.histogram(values, edges)[0] / group.sum()
+            heights = np.histogram(roots[group & finite].clip(max=high), edges)[0] / group.sum()
             ax.stairs(heights, edges, fill=True, color=tint, alpha=0.5, label=name)
-            for found, place in ends.values():
-                ax.bar(place, found[group].mean(), step, color=tint, alpha=0.5)
-        if threshold is not None and 0 < threshold < np.inf:
-            ax.axvline(max(np.log10(threshold), edges[0]), color="#1D232B", linestyle="--", linewidth=1)
-        decades = edges[-1] - edges[0] > 2
-        locator = MaxNLocator(4, integer=True) if decades else MaxNLocator(3, steps=[1, 2, 5])
-        ticks = [t if decades else np.log10(float(f"{10**t:.1g}")) for t in locator.tick_values(edges[0], edges[-1])]
-        marks = {t: f"{10**t:.2g}" for t in ticks if edges[0] <= t <= edges[-1] and regular.any()}
-        marks |= {place: label for label, (_, place) in ends.items()}
+            if not finite.all():
+                ax.bar(beyond, 1 - finite[group].mean(), edges[1] - edges[0], color=tint, alpha=0.5)
+        if threshold is not None and 0 <= threshold < np.inf:
+            ax.axvline(min(np.sqrt(threshold), high), color="#1D232B", linestyle="--", linewidth=1)
+        ticks = [float(f"{root**2:.{1 if high > 3 * low else 2}g}") for root in np.linspace(0, high, 5)]
+        marks = {np.sqrt(tick): f"{tick:g}" for tick in ticks if low - high / 20 <= np.sqrt(tick) <= 1.05 * high}
+        marks |= {} if finite.all() else {beyond: "∞"}
         ax.set_xticks(list(marks), list(marks.values()))
-        ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:g}%"))
-        ax.set(xlabel=f"{measure}, logarithmic scale", ylabel="Share of group")
+        ax.yaxis.set_major_formatter(_percent())
+        ax.set(xlabel=f"{measure}, square-root scale", ylabel="Share of group")
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
         return _image(ax)
+
+
+def _percent() -> FuncFormatter:
+    return FuncFormatter(lambda value, _: f"{100 * value:g}%")
 
 
 def _roc(scores: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -114,7 +114,7 @@ def _roc(scores: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 @contextmanager
-def _axes(height: float = 2.9) -> Iterator[Axes]:
+def _axes(height: float = 3.3) -> Iterator[Axes]:
     with matplotlib.style.context(["default", _STYLE]):
         yield Figure(figsize=(4.2, height), layout="constrained").subplots()
 

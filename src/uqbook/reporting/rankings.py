@@ -63,19 +63,17 @@ def rank(task: Task, rng: np.random.Generator) -> pd.DataFrame:
 def compare(values: np.ndarray, draws: np.ndarray) -> pd.DataFrame:
     """95% intervals for each value and for its gap to the leader, from paired draws (resamples, measures).
 
-    The leader was picked for being ahead, so a plain interval for the gap would find too many losers. Each measure's
-    interval is widened until it holds against all of its rivals at once, whichever of them leads: the largest
-    studentised difference sets the width, as in Hsu's multiple comparisons with the best.
+    The leader was picked for being ahead, so a plain interval for each gap would find losers among equals. The
+    intervals are widened until they hold for all pairs at once: the largest studentised difference in each resample
+    sets the width, as in Tukey's method.
     """
     leader = int(values.argmax())
     gaps = (values[leader] - values).round(12)
     noise = draws - draws.mean(axis=0)
-    margins = np.empty(len(values))
-    for measure in range(len(values)):
-        differences = noise - noise[:, [measure]]
-        spread = differences.std(axis=0)
-        largest = (np.abs(differences) / np.maximum(spread, 1e-12)).max(axis=1)
-        margins[measure] = np.quantile(largest, 0.95) * spread[leader]
+    differences = noise[:, :, None] - noise[:, None, :]
+    spread = differences.std(axis=0)
+    largest = (np.abs(differences) / np.maximum(spread, 1e-12)).max(axis=(1, 2))
+    margins = np.quantile(largest, 0.95) * spread[leader]
     behind = gaps > margins
     verdicts = np.where(behind, BEHIND, TIED if (~behind).sum() > 1 else BEST)
     low, high = np.quantile(draws, [0.025, 0.975], axis=0)

@@ -1,0 +1,129 @@
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import typer
+from scipy import special
+from typer.testing import CliRunner
+
+import uqbook
+from uqbook.cli import own_model
+from uqbook.files import predictions
+
+pytestmark = pytest.mark.filterwarnings("ignore:3 samples are too few")
+
+RNG = np.random.default_rng(0)
+LABELS = RNG.integers(4, size=150)
+LOGITS = 1.5 * np.eye(4)[LABELS, None] + RNG.normal(size=(150, 1, 4)) + RNG.normal(size=(150, 3, 4))
+OOD = 2 * RNG.normal(size=(40, 3, 4))
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(predictions, "BLOCK_INPUTS", 64)
+    np.save("z.npy", LOGITS)
+    np.savez("run.npz", logits=LOGITS, labels=LABELS, noise=OOD)
+    for n in range(3):
+        pd.DataFrame(LOGITS[:, n]).to_csv(f"m{n}.csv")
+        np.savetxt(f"noise-{n}.csv", OOD[:, n], delimiter=",")
+
+
+def invoke(command):
+    app = typer.Typer()
+    app.command()(own_model.measure)
+    app.command()(own_model.report)
+    return CliRunner().invoke(app, command.split())
+
+
+def table(command):
+    result = invoke(command)
+    assert result.exception is None
+    return pd.read_csv(io.StringIO(result.stdout))
+
+
+@pytest.mark.parametrize("source", ["z.npy", "run.npz:logits", "m0.csv m1.csv m2.csv", "m*.csv"])
+def test_measure_prints_every_measure(source):
+    found = table(f"measure {source} --logits")
+    expected = pd.DataFrame({"input": range(150), **uqbook.decompose(logits=LOGITS)})
+    pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=1e-12)
+
+
+def test_chosen_measures_under_another_rule():
+    found = table("measure z.npy --logits --rule renyi:2 -m au-a,EU(C3) -m expected_entropy")
+    assert list(found) == ["input", "AU(A)", "EU(C3)", "expected_entropy"]
+    np.testing.assert_allclose(found["AU(A)"], -np.log((special.softmax(LOGITS[:, 0], axis=-1) ** 2).sum(axis=-1)))
+
+
+def test_pixels_get_a_column_for_each_position():
+    np.save("pixels.npy", LOGITS.reshape(5, 5, 6, 3, 4).transpose(0, 3, 4, 1, 2))
+    found = table("measure pixels.npy --logits --sample-axis 1 --class-axis 2").set_index(
+        ["input", "position_1", "position_2"]
+    )
+    assert found["EU(C2)"][1, 2, 3] == pytest.approx(uqbook.decompose(logits=LOGITS[45])["EU(C2)"])
+
+
+def test_names_stay_text_in_a_spreadsheet():
+    Path("names.txt").write_text('=1+1\n猫, "big"\n', encoding="utf-8")
+    for name in ("a.csv", "b.csv"):
+        Path(name).write_text("file,a,b\n@x,0.9,0.1\n-2+3,0.2,0.8\n", encoding="utf-8")
+    found = table("measure a.csv b.csv --probs --classes names.txt")
+    assert found[["input", "prediction"]].to_numpy().tolist() == [["'@x", "'=1+1"], ["'-2+3", '猫, "big"']]
+
+
+@pytest.mark.parametrize("out", ["", "--out old.csv"])
+def test_a_fault_in_the_last_block_leaves_no_output(out):
+    np.save("z.npy", np.concatenate([LOGITS, np.full((1, 3, 4), np.nan)]))
+    Path("old.csv").write_text("precious", encoding="utf-8")
+    before = set(Path().iterdir())
+    result = invoke(f"measure z.npy --logits {out}")
+    assert "input 150" in str(result.exception)
+    assert (result.stdout, Path("old.csv").read_text(encoding="utf-8")) == ("", "precious")
+    assert set(Path().iterdir()) == before
+
+
+def test_probabilities_as_logits_warn():
+    np.save("p.npy", special.softmax(LOGITS, axis=-1))
+    with pytest.warns(UserWarning, match="p.npy was given as logits"):
+        own_model.measure(["p.npy"], logits=True, out=Path("out.csv"))
+
+
+@pytest.mark.filterwarnings("ignore:The 3 files after --ood")
+@pytest.mark.parametrize(
+    "sources",
+    [
+        "run.npz:logits --ood run.npz:noise",
+        "m*.csv --ood noise=noise-?.csv",
+        "m*.csv --ood noise-0.csv --ood noise-1.csv --ood noise-2.csv",
+    ],
+)
+def test_report_equals_the_python_call(sources):
+    assert invoke(f"report {sources} --logits --labels run.npz:labels --out page.html").exception is None
+    expected = uqbook.report(logits=LOGITS, labels=LABELS, ood={"noise": OOD})
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert '<span class="name">noise</span>' in page
+    assert all(f"{threshold}</b>" in page for threshold in expected.recommendations.threshold)
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("measure z.npy", "exactly one of --logits and --probs"),
+        ("measure missing.npy --logits", "does not exist"),
+        ("measure z.npy --logits -m EU(D4)", "No measure is called"),
+        ("measure z.npy --logits --rule renyi", "renyi:ORDER"),
+        ("measure z.npy --logits --smoothing 2", "smoothing"),
+        ("measure m*.csv --logits --out m1.csv", "one of the input files"),
+        ("report z.npy --logits --labels run.npz --out page.html", "several arrays"),
+        ("report z.npy --logits --labels run.npz:labels --out z.npy", "named like a data file"),
+        ("report z.npy --logits --labels run.npz:labels --out nowhere/page.html", "does not exist"),
+        ("report z.npy --logits --labels run.npz:labels --ood noise-0.csv --out page.html", "is one member"),
+    ],
+)
+def test_refusals(command, cause):
+    result = invoke(command)
+    assert isinstance(result.exception, ValueError)
+    assert cause in str(result.exception)
+    assert not Path("page.html").exists()

@@ -1,0 +1,109 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from uqbook.files.labels import class_numbers, read_labels
+from uqbook.files.locations import locate
+from uqbook.files.names import read_names
+from uqbook.files.predictions import from_array
+
+Y = np.array([2, 0, 1, 1, 0])
+NAMES = ["tabby cat", "NA", "dog, small"]
+PREDICTIONS = from_array(np.zeros((5, 2, 3)), "logits", probs=False)
+
+WRITERS = {
+    "savetxt": lambda path: np.savetxt(path, Y),
+    "savetxt with a header": lambda path: np.savetxt(path, Y, fmt="%d", header="label"),
+    "one line": lambda path: np.savetxt(path, Y[None], fmt="%d", delimiter=","),
+    "one line with spaces": lambda path: np.savetxt(path, Y[None]),
+    "one-hot": lambda path: np.savetxt(path, np.eye(3)[Y]),
+    "one-hot with names": lambda path: pd.DataFrame(np.eye(3)[Y], columns=NAMES).to_csv(path, index=False),
+    "pandas": lambda path: pd.Series(Y).to_csv(path),
+    "pandas after a shuffled split": lambda path: pd.Series(Y, [40, 2, 7, 31, 0], name="digit").to_csv(path),
+    "pandas without header": lambda path: pd.Series(Y).to_csv(path, header=False),
+    "pandas without index": lambda path: pd.Series(Y, name="digit").to_csv(path, index=False),
+    "names": lambda path: pd.Series(np.array(NAMES)[Y]).to_csv(path, index=False, header=False),
+    "names with a header": lambda path: pd.Series(np.array(NAMES)[Y], name="animal").to_csv(path),
+    "among other columns": lambda path: pd.DataFrame({"file": list("abcde"), "Label": Y, "size": 3}).to_csv(path),
+}
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_every_writer_gives_the_same_labels(tmp_path, writer):
+    WRITERS[writer](tmp_path / "y.csv")
+    assert read_labels(locate(tmp_path / "y.csv"), PREDICTIONS, NAMES).tolist() == Y.tolist()
+
+
+def test_a_column_by_name(tmp_path):
+    pd.DataFrame({"guess": 0, "animal": Y}).to_csv(tmp_path / "y.csv")
+    assert read_labels(locate(f"{tmp_path}/y.csv:animal"), PREDICTIONS, None).tolist() == Y.tolist()
+    with pytest.raises(ValueError, match="3 columns.*y.csv:animal"):
+        read_labels(locate(tmp_path / "y.csv"), PREDICTIONS, None)
+
+
+def test_a_leading_zero_is_a_header_only_beside_predictions_from_pandas(tmp_path):
+    pd.Series(Y).to_csv(tmp_path / "y.csv", index=False)
+    with pytest.raises(ValueError, match="6 labels.*5 inputs.*pandas"):
+        read_labels(locate(tmp_path / "y.csv"), PREDICTIONS, None)
+    from_pandas = replace(PREDICTIONS, class_names=["0", "1", "2"])
+    assert read_labels(locate(tmp_path / "y.csv"), from_pandas, None).tolist() == Y.tolist()
+
+
+def test_labels_in_another_order_are_refused(tmp_path):
+    pd.Series(Y, list("abdce"), name="label").to_csv(tmp_path / "y.csv", index_label="photo")
+    with pytest.raises(ValueError, match="another order: row 3"):
+        read_labels(locate(tmp_path / "y.csv"), replace(PREDICTIONS, ids=list("abcde")), None)
+
+
+@pytest.mark.parametrize(
+    ("labels", "names"),
+    [(Y[:, None], None), (Y.astype(float), None), (np.array([3, 5, 8])[Y], ["3", "5", "8"]), (Y + 1, ["1", "2", "3"])],
+)
+def test_arrays(labels, names):
+    assert class_numbers(labels, "labels", PREDICTIONS, names).tolist() == Y.tolist()
+
+
+@pytest.mark.parametrize(
+    ("labels", "names", "cause"),
+    [
+        (Y + 1, None, "input 0 .* '3', out of range.*count from 1"),
+        (Y - 1, None, "input 1 .* '-1', out of range"),
+        (Y / 2, None, "input 2 .* '0.5'"),
+        (Y[:4], None, "4 labels.*5 inputs"),
+        (Y[:2], None, "check the sample axis"),
+        (np.full((5, 3), 1 / 3), None, "not one-hot"),
+        (np.zeros((5, 2)), None, r"shape \(5, 2\)"),
+        (list("abcab"), None, "give the class names"),
+        (list("abcad"), list("abc"), "input 4 .* not among the class names"),
+        (list("abbab"), list("abb"), "share a name"),
+        (Y, ["0", "2", "1"], "names or positions"),
+    ],
+)
+def test_refusals(labels, names, cause):
+    with pytest.raises(ValueError, match=cause):
+        class_numbers(labels, "labels", PREDICTIONS, names)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "tabby cat\nNA\ndog, small\n",
+        '\ufeffname\r\ntabby cat\r\nNA\r\n"dog, small"\r\n\r\n',
+        'tabby cat,NA,"dog, small"',
+        ',0\n0,tabby cat\n1,NA\n2,"dog, small"\n',
+        "id;group;name\n3;x;dog, small\n1;x;tabby cat\n2;x;NA\n",
+        'tabby cat,0\nNA,1\n"dog, small",2\n',
+    ],
+)
+def test_class_names(tmp_path, text):
+    (tmp_path / "names.txt").write_text(text, encoding="utf-8", newline="")
+    assert read_names(locate(tmp_path / "names.txt"), 3) == NAMES
+
+
+@pytest.mark.parametrize("text", ["a\nb\n", "a\nb\nc\nd\n", "name\na\nb\n", "0,a\n1,b\n2,c\n3,d\n", "0,a\n1,b\n5,c\n"])
+def test_class_names_of_another_number(tmp_path, text):
+    (tmp_path / "names.txt").write_text(text, encoding="utf-8")
+    with pytest.raises(ValueError, match="3 classes"):
+        read_names(locate(tmp_path / "names.txt"), 3)
