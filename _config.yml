@@ -50,6 +50,7 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_typehints: none
     default_role: code
+    napoleon_custom_sections: [Returns]  # as prose: a colon in it does not end a type
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_favicon: book/_static/favicon.svg
@@ -58,6 +59,8 @@ sphinx:
     html_context: {default_mode: auto}
     html_theme_options:
       navbar_persistent: []
+      pygments_light_style: a11y-high-contrast-light
+      pygments_dark_style: github-dark
       use_download_button: false
       use_fullscreen_button: false
     # MathJax 3.2.2 (Apache 2.0), in the one-file build that needs no fonts and so works from file://.
