@@ -52,6 +52,11 @@ class Bench:
     def cache(self) -> Cache:
         return Cache(self.cache_folder)
 
+    @property
+    def batch_size(self) -> int:
+        """For evaluation: small enough for a CPU's caches, or large enough to fill a GPU."""
+        return 100 if self.device == "cpu" else 1000
+
     def key(self, job: Job) -> str:
         text = json.dumps(self._identity(job), sort_keys=True)
         return f"{type(job).__name__.lower()}-{hashlib.sha256(text.encode()).hexdigest()[:24]}"

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-import torch
 from torch.utils.data import DataLoader, TensorDataset
 
 from uqbook.lab import posteriors
@@ -100,8 +99,7 @@ class Logits(Job):
             raise ValueError(
                 f"{self.images.describe()} has (channels, side) {found}, but the network was trained on {wanted}."
             )
-        batch_size = 100 if torch.device(bench.device).type == "cpu" else 1000
-        return {"logits": self.samples.posterior(bench).logits(images["x"], batch_size), "y": images["y"]}
+        return {"logits": self.samples.posterior(bench).logits(images["x"], bench.batch_size), "y": images["y"]}
 
     def seconds(self, bench: Bench) -> float:
         return self.samples.passes * forward_seconds(self.samples.single, self.images, bench)

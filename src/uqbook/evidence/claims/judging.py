@@ -66,22 +66,43 @@ def lead(winners: Sequence[str], rivals: Sequence[str] | None = None, over: str 
     def statistic(table: pd.DataFrame) -> pd.Series:
         rows = select(table, **where)
         others = rivals or [name for name in rows[over].unique() if name not in winners]
-        best, rival = (ranking(select(rows, **{over: list(side)}), over).index[0] for side in (winners, others))
-        return gap({over: best}, {over: rival})(rows)
+        return best(winners, over)(rows) - best(others, over)(rows)
 
     return statistic
 
 
 def spread(names: Sequence[str], over: str = "measure", **where: Any) -> Statistic:
     """The best of `names` less the worst."""
-
-    def statistic(table: pd.DataFrame) -> pd.Series:
-        rows = select(table, **where, **{over: list(names)})
-        order = ranking(rows, over).index
-        return gap({over: order[0]}, {over: order[-1]})(rows)
-
-    return statistic
+    return lambda table: best(names, over, **where)(table) - worst(names, over, **where)(table)
 
 
 def evaluate(statistic: Statistic, table: pd.DataFrame) -> Interval:
     return interval(statistic(table))
+
+
+def worst(names: Sequence[str], over: str = "measure", **where: Any) -> Statistic:
+    """The value of the worst of `names`."""
+    return lambda table: _extreme(table, names, over, where, -1)
+
+
+def best(names: Sequence[str], over: str = "measure", **where: Any) -> Statistic:
+    """The value of the best of `names`; best means on average over the runs."""
+    return lambda table: _extreme(table, names, over, where, 0)
+
+
+def _extreme(table: pd.DataFrame, names: Sequence[str], over: str, where: dict[str, Any], place: int) -> pd.Series:
+    rows = select(table, **where, **{over: list(names)})
+    return level(**{over: ranking(rows, over).index[place]})(rows)
+
+
+def same_order(first: dict[str, Any], second: dict[str, Any], **where: Any) -> Statistic:
+    """Spearman's correlation, over the measures, between two selections."""
+
+    def statistic(table: pd.DataFrame) -> pd.Series:
+        one, other = (
+            select(table, **where | side).pivot_table("value", ["run", "resample"], "measure").rank(axis=1)
+            for side in (first, second)
+        )
+        return one.corrwith(other, axis=1)
+
+    return statistic

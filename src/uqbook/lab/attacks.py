@@ -1,0 +1,65 @@
+"""FGSM and PGD under the maximum norm. Pixels and strengths run from 0 to 255, so the paper's 8/255 is 8."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import nn
+from torch.nn import functional as F
+
+from uqbook.lab.cache import Tensors
+from uqbook.lab.data import Images, Layout
+from uqbook.lab.jobs import Bench
+from uqbook.lab.sampling import forward_seconds
+from uqbook.lab.training import Trained, seeded
+
+
+def uphill(model: nn.Module, x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    """The sign of the loss's gradient in each pixel."""
+    x = x.detach().requires_grad_()
+    return torch.autograd.grad(F.cross_entropy(model(x), y, reduction="sum"), x)[0].sign()
+
+
+def fgsm(model: nn.Module, x: torch.Tensor, y: torch.Tensor, strength: float) -> torch.Tensor:
+    """One step of full length (Goodfellow et al., 2015)."""
+    return (x + strength * uphill(model, x, y)).clamp(0, 255)
+
+
+def pgd(
+    model: nn.Module, x: torch.Tensor, y: torch.Tensor, strength: float, steps: int, random_start: bool = True
+) -> torch.Tensor:
+    """Steps of a thirtieth of `strength`, as in Foolbox, each projected back near `x` (Madry et al., 2018)."""
+    low, high = (x - strength).clamp(min=0), (x + strength).clamp(max=255)
+    attacked = (x + random_start * strength * (2 * torch.rand_like(x) - 1)).clamp(low, high)
+    for _ in range(steps):
+        attacked = (attacked + strength / 30 * uphill(model, attacked, y)).clamp(low, high)
+    return attacked
+
+
+@dataclass(frozen=True)
+class Attacked(Images):
+    """Every image, altered to fool one network and truncated to 8 bits again, as in the authors' code."""
+
+    trained: Trained
+    images: Images
+    method: Literal["fgsm", "pgd"]
+    strength: int
+    steps: int  # of PGD
+
+    def compute(self, bench: Bench) -> Tensors:
+        model, images = self.trained.model(bench).requires_grad_(False), bench.get(self.images)
+        size, parts = bench.batch_size, []
+        with seeded(bench.device, self.trained.seed):
+            for x, y in zip(images["x"].split(size), images["y"].split(size), strict=True):
+                batch = (model, x.to(bench.device).float(), y.to(bench.device), self.strength)
+                parts.append((fgsm(*batch) if self.method == "fgsm" else pgd(*batch, self.steps)).byte().cpu())
+        return {"x": torch.cat(parts), "y": images["y"]}
+
+    def layout(self, bench: Bench) -> Layout:
+        return self.images.layout(bench)
+
+    def seconds(self, bench: Bench) -> float:
+        return 2 * (1 if self.method == "fgsm" else self.steps) * forward_seconds(self.trained, self.images, bench)
+
+    def describe(self) -> str:
+        return f"{self.method} of {self.images.describe()} against seed {self.trained.seed}"
