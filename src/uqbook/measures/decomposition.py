@@ -118,7 +118,7 @@ def _name(table: Table, proper: bool, reverse: bool, one_set: bool) -> tuple[dic
         return {f"{part}({cell})": grid[divmod(i, 3)] for i, cell in enumerate(CELLS)}
 
     entropies = {f"AU({model})": value for model, value in zip("123" if reverse else "ABC", aleatoric, strict=True)}
-    aliases = {}
+    aliases: dict[str, Tensor] = {}
     if proper and not reverse:
         aliases |= {f"TU(B/C{column})": value for column, value in zip("123", total[2], strict=True)}
     if one_set or not reverse:

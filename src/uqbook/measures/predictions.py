@@ -45,7 +45,7 @@ class Predictions:
         if isinstance(block, np.ndarray):
             # torch takes neither read-only memory, nor negative strides, nor a foreign byte order.
             narrow = block.dtype.kind == "f" and block.itemsize <= 4
-            block = np.require(block, np.float32 if narrow else np.float64, "CAW")
+            block = np.require(block, np.float32 if narrow else np.float64, ["C", "A", "W"])
             block = torch.from_numpy(block.reshape(-1)).view(block.shape)
         block = block.contiguous().to(device)
         if block.dtype != torch.float64:

@@ -113,7 +113,7 @@ class Renyi(Rule):
     def __init__(self, alpha: float) -> None:
         if not isinstance(alpha, Real) or not alpha >= 0:
             raise ValueError(f"The order of a Renyi rule is a number from 0 to math.inf, not {alpha!r}.")
-        self.alpha = float(alpha)
+        self.alpha: float = float(alpha)
         super().__init__(self._entropy, self._divergence, proper=alpha == 1, logarithmic=True)
 
     def __repr__(self) -> str:
