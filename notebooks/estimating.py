@@ -457,7 +457,7 @@ damage = pd.DataFrame(
         {
             "Measure": name,
             "Arithmetic": habit,
-            "share off by over 10%": np.mean(np.abs(values[name] / truth[name] - 1) > 0.1),
+            "spoiled": np.mean(np.abs(values[name] / truth[name] - 1) > 0.1),
             "rank correlation": agreement(values[name], truth[name]),
             "AUROC": metrics.auroc(values[name], wrong),
         }
@@ -468,11 +468,12 @@ damage = pd.DataFrame(
 page.table(
     damage,
     caption=f"What the habits do to an ensemble's EU on {len(wrong)} digits. "
+    "Spoiled is the share of values that are off by more than a tenth. "
     f"The AUROC is for finding its {wrong.sum()} mistakes.",
 )
 stored = decompose(probs=softmax(logits, -1).astype("float16"))
 page.glue(
-    spoiled=damage.loc[("EU(C2)", "float16, epsilon"), "share off by over 10%"],
+    spoiled=damage.loc[("EU(C2)", "float16, epsilon"), "spoiled"],
     auroc_change=damage["AUROC"].groupby("Measure").agg(np.ptp).max(),
     infinite=np.isinf(stored["EU(C3)"]).mean(),
 )
