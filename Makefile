@@ -22,14 +22,17 @@ lint: .venv/installed
 
 # Torch pins its own GPU libraries, which differ from one system to the next.
 constraints: .venv/installed
-	echo "# The versions that the book was built with. Written by 'make constraints'." > constraints.txt
+	echo "# The versions that the book was built with. To renew them: make constraints" > constraints.txt
 	$(BIN)/pip list --format freeze --exclude uqbook --exclude pip | grep -Ev '^(nvidia-|cuda-|triton=)' | sed 's/+.*//' >> constraints.txt
 
 clean:
 	rm -rf _build
 
+# The image corruptions ask for OpenCV's desktop build, which fails to load on a server without libGL. The headless
+# build has the same module, and goes over it.
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit("uqbook needs Python 3.11 or newer: try make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --constraint constraints.txt --editable ".[book,test]"
+	$(BIN)/pip install --constraint constraints.txt --force-reinstall --no-deps opencv-python-headless
 	touch $@

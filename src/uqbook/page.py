@@ -6,11 +6,8 @@ Everything is plain HTML, so that a chapter looks alike in JupyterLab and on the
 import base64
 import io
 import json
-import shutil
-import subprocess
 from collections.abc import Mapping
 from html import escape
-from importlib import metadata
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -20,7 +17,7 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from uqbook import plots
-from uqbook.sources import book_root
+from uqbook.sources import revision
 
 GLUE_PREFIX = "application/papermill.record/"
 
@@ -48,7 +45,7 @@ class Page:
         plots.set_theme()
         settings = [f"{key} {value}" for key, value in parameters.items() if value is not None]
         self.name = name
-        self.provenance = f"Computed by {', '.join([f'notebooks/{name}.py', *settings, _revision()])}."
+        self.provenance = f"Computed by {', '.join([f'notebooks/{name}.py', *settings, revision()])}."
 
     def figure(self, fig: Figure, *, caption: str, alt: str, source: str | None = None) -> None:
         """Show a figure and close it. `source` replaces the default provenance."""
@@ -166,13 +163,3 @@ def _tables(kind: str, frames: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
         frame = frames[name].filter([*columns, "metric"])
         tables[name] = json.loads(frame.to_json(orient="split", index=False, double_precision=6))
     return tables
-
-
-def _revision() -> str:
-    """The commit of a checkout, or else the installed version."""
-    if (book_root() / ".git").exists() and shutil.which("git"):
-        command = ["git", "--no-optional-locks", "describe", "--always", "--dirty= with changes"]
-        found = subprocess.run(command, cwd=book_root(), capture_output=True, encoding="utf-8", check=False)
-        if found.returncode == 0:
-            return f"commit {found.stdout.strip()}"
-    return f"uqbook {metadata.version('uqbook')}"

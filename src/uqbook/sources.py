@@ -1,5 +1,8 @@
 """Where the book's sources are: in a checkout, or in the copy that a wheel carries."""
 
+import shutil
+import subprocess
+from importlib import metadata
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
@@ -15,3 +18,13 @@ def book_root() -> Path:
         return config.parent
     packaged = PACKAGE / "_book"
     return packaged if packaged.is_dir() else PACKAGE.parents[1]
+
+
+def revision() -> str:
+    """The commit of a checkout, or else the installed version."""
+    if (book_root() / ".git").exists() and shutil.which("git"):
+        command = ["git", "--no-optional-locks", "describe", "--always", "--dirty= with changes"]
+        found = subprocess.run(command, cwd=book_root(), capture_output=True, encoding="utf-8", check=False)
+        if found.returncode == 0:
+            return f"commit {found.stdout.strip()}"
+    return f"uqbook {metadata.version('uqbook')}"

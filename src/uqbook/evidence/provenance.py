@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
-from uqbook.page import _revision as revision
+from uqbook.sources import revision
 
 if TYPE_CHECKING:
     from uqbook.lab.laboratory import Lab

@@ -15,6 +15,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("source-read", _expand_glue)
     app.connect("doctree-read", left_out.unlink)
     app.connect("doctree-read", _drop_blank_verdicts)
+    app.connect("doctree-read", _join_folded_cells)
     app.connect("env-updated", downloads.write_notebooks)
     app.connect("html-page-context", downloads.add_links)
     app.connect("html-page-context", live.add_scripts)
@@ -28,6 +29,16 @@ def _expand_glue(app: Sphinx, page: str, source: list[str]) -> None:
         lambda match: f"{{glue:text}}`/notebooks/{match[1]}.py::{match[2]}{match[3] or ':s'}`",
         source[0],
     )
+
+
+def _join_folded_cells(app: Sphinx, doctree: nodes.document) -> None:
+    """A run of folded cells, such as the parameters and the imports, gets one fold."""
+    for cell in list(doctree.findall(nodes.container)):
+        if {"tag_hide-cell", "tag_injected-parameters"} & set(cell["classes"]):
+            before = cell.previous_sibling()
+            if isinstance(before, nodes.container) and "tag_hide-cell" in before["classes"]:
+                cell.parent.remove(cell)
+                before.extend(cell.children)
 
 
 def _drop_blank_verdicts(app: Sphinx, doctree: nodes.document) -> None:

@@ -40,7 +40,7 @@ def blocks(text: str) -> Iterator[Block]:
             continue
         yield Block("prose", "\n".join(prose))
         indent, fence, kind, title = opening.groups()
-        prose, body, options = [], [], {}
+        prose, body, options = [], list[str](), {}
         for inner in lines:
             if inner.strip().startswith(fence) and not inner.strip().strip(fence[0]):
                 break
@@ -57,7 +57,7 @@ def blocks(text: str) -> Iterator[Block]:
 
 def titles(text: str, chapter: str = "") -> dict[str, str]:
     """What to call each label of a page. Exercises, theorems and equations are numbered as on the site."""
-    found, counts = {}, Counter[str]()
+    found, counts = dict[str, str](), Counter[str]()
 
     def count(kind: str) -> str:
         counts[kind] += 1
