@@ -16,9 +16,10 @@
 # %% tags=["parameters", "hide-cell"]
 seed = 0
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell", "symbolic"]
 import numpy as np
 import pandas as pd
+import sympy as sp
 from scipy import special
 
 import uqbook
@@ -26,13 +27,6 @@ from uqbook import plots
 from uqbook.exercises import check
 from uqbook.page import Page
 from uqbook.plots import simplex
-
-page = Page("identities", seed=seed)
-rng = np.random.default_rng(seed)
-
-# %% tags=["hide-cell", "symbolic"]
-import sympy as sp
-
 from uqbook.symbolic import (
     CE,
     KL,
@@ -53,6 +47,9 @@ from uqbook.symbolic import (
     w,
     w_ref,
 )
+
+page = Page("identities", seed=seed)
+rng = np.random.default_rng(seed)
 
 # %% [markdown]
 # ## A coincidence?
@@ -259,8 +256,8 @@ library = uqbook.decompose(probs=probs)
 errors["library = definitions"] = max(abs(library[name] - value).max() for name, value in direct.items())
 assert max(errors.values()) < 1e-12
 page.table(
-    pd.Series(errors).map("{:.0e}".format).to_frame("largest error (nats)"),
-    caption=f"Over {len(probs):,} random ensembles, the two sides differ only by rounding.",
+    pd.Series(errors).map("{:.1g}".format).to_frame("largest error"),
+    caption=f"Over {len(probs):,} random ensembles, the two sides differ only by rounding (in nats).",
 )
 
 # %% [markdown]
@@ -380,7 +377,7 @@ assert check("identities-3", answer)
 
 # %% [markdown] tags=["solution"]
 # Between nearby distributions the divergence is symmetric, so EU(C2) and EU(B3) become equal halves, and all three
-# measures rank inputs alike. They part company when some member all but rules out a class. EU(B3) then grows without
+# measures tell the same story. They part company when some member all but rules out a class. EU(B3) then grows without
 # limit, and the share falls to zero.
 # ```{solution-end}
 # ```

@@ -17,10 +17,11 @@
 # %% tags=["parameters", "hide-cell"]
 seed = 0
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell", "symbolic"]
 import numpy as np
 import pandas as pd
 import seaborn as sns
+import sympy as sp
 from matplotlib.patches import Rectangle
 from scipy import stats
 
@@ -28,12 +29,6 @@ import uqbook
 from uqbook import plots
 from uqbook.exercises import check
 from uqbook.page import Page
-
-page = Page("nine-measures", seed=seed)
-
-# %% tags=["hide-cell", "symbolic"]
-import sympy as sp
-
 from uqbook.symbolic import (
     CE,
     KL,
@@ -50,6 +45,8 @@ from uqbook.symbolic import (
     w,
     w_ref,
 )
+
+page = Page("nine-measures", seed=seed)
 
 # %% [markdown]
 # (nine-measures-fundamental)=
@@ -144,7 +141,7 @@ for row in rows:
 # %% [markdown]
 # ## With a pencil
 #
-# Take the trick coin of the last chapter as an ensemble of two members, $(0.9, 0.1)$ and $(0.1, 0.9)$. The first
+# Take the trick coin of the first chapter as an ensemble of two members, $(0.9, 0.1)$ and $(0.1, 0.9)$. The first
 # predicts in row A, and the second is the reference in column 1.
 #
 # The divergence of either member from the other is $0.9 \log 9 - 0.1 \log 9 = 0.8 \log 9$, and from itself it is zero.

@@ -26,23 +26,20 @@
 # %% tags=["parameters", "hide-cell"]
 seed = 0
 
-# %% tags=["hide-cell"]
+# %% tags=["hide-cell", "symbolic"]
 import numpy as np
 import pandas as pd
+import sympy as sp
 from scipy import stats
 
 import uqbook
 from uqbook import plots
 from uqbook.exercises import check
 from uqbook.page import Page
+from uqbook.symbolic import CE, KL, Average, ClassSum, Derivation, Formulas, H, equal, p_D, p_ref, p_w, w
 
 page = Page("two-kinds", seed=seed)
 rng = np.random.default_rng(seed)
-
-# %% tags=["hide-cell", "symbolic"]
-import sympy as sp
-
-from uqbook.symbolic import CE, KL, Average, ClassSum, Derivation, Formulas, H, p_D, p_ref, p_w, w
 
 # %% [markdown]
 # (two-kinds-entropy)=
@@ -63,6 +60,7 @@ Formulas({quantity: quantity.definition() for quantity in (H(p_w), CE(p_w, p_ref
 # - The **cross-entropy** $\mathrm{CE}$ is your average surprise when outcomes follow the first distribution and you
 #   believe the second.
 # - The **Kullback–Leibler divergence** $\mathrm{KL}$ is the part of that surprise which comes from the mismatch.
+#   Split the logarithm of the ratio, and you find $\mathrm{CE} = \mathrm{H} + \mathrm{KL}$.
 #
 # A class of probability zero never occurs, so it adds nothing to an average: $0 \log 0$ counts as $0$.
 
@@ -87,6 +85,7 @@ page.figure(
 )
 
 # %% [markdown]
+# (two-kinds-decomposition)=
 # ## The usual way to split uncertainty
 #
 # Describe what you know about the coin by a **posterior**: a probability for each model $w$, given the data
@@ -98,9 +97,6 @@ page.figure(
 # also called the *posterior predictive*. Its entropy is the usual measure of total uncertainty, and it falls into two
 # parts. Like every derivation in this book, the following one is checked line by line by sympy while the book is
 # built. Unfold the code to see how.
-#
-# (two-kinds-decomposition)=
-# ### Predictive entropy in two parts
 
 # %% tags=["hide-input", "symbolic"]
 (
@@ -207,14 +203,16 @@ for column, against in zip("123", three_ways(cross_entropy(theta, theta_ref), th
         beta[f"EU({row}{column})"] = total - beta[f"AU({row})"]
 
 # %% [markdown]
-# These are the three aleatoric parts and the nine totals. Each EU is a total minus the AU of its row.
+# Rows B and C come out with the same totals, which is no accident ({ref}`identities`), so we list them together.
+# Each EU is a total minus the AU of its row.
 
 # %% tags=["hide-input", "symbolic"]
-Formulas({name: beta[name] for name in sorted(beta) if not name.startswith("EU")})
+assert all(equal(beta[f"TU(B{column})"], beta[f"TU(C{column})"]) for column in "123")
+shown = [name for name in sorted(beta) if name.startswith(("AU", "TU(A", "TU(B"))]
+Formulas({name.replace("TU(B", "TU(B/C"): beta[name] for name in shown})
 
 # %% [markdown]
-# Rows B and C have the same totals, which is no accident ({ref}`identities`). Where no given model takes part, the
-# measures are plain numbers.
+# Where no given model takes part, the measures are plain numbers.
 
 # %% tags=["hide-input"]
 fixed = ["B2", "B3", "C2", "C3"]
@@ -242,7 +240,7 @@ for column, (label, families) in zip(axes.T, panels.items(), strict=True):
         for name, style in zip(names, ("-", "--"), strict=False):
             curve = sp.lambdify((theta, theta_ref), beta[name])(grid, grid)
             ax.plot(grid, curve, style, color=plots.colour(name), label=name.replace("TU(B", "TU(B/C"))
-        ax.set(xlim=(0, 1), ylim=(0, 1.6), xticks=[0, 0.4, 1], ylabel=f"{family} (nats)", xlabel=label)
+        ax.set(xlim=(0, 1), ylim=(0, 1.7), xticks=[0, 0.4, 1], ylabel=f"{family} (nats)", xlabel=label)
 axes[0, 0].plot(grid, sp.lambdify(theta, beta["AU(A)"])(grid), ":", color=plots.colour("AU(A)"), label="AU(A)")
 for ax in axes.flat:
     ax.legend(loc="upper left", bbox_to_anchor=(0.06, 1.04))

@@ -32,7 +32,7 @@ def normal_form(expression: Any) -> sp.Expr:
 
 def _linear(expression: sp.Expr, variable: sp.Symbol, operator: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
     terms = []
-    for term in sp.Add.make_args(sp.expand(expression)):
+    for term in sp.Add.make_args(sp.expand(expression, func=True)):
         varying, constant = sp.sift(
             sp.Mul.make_args(sp.factor_terms(term)), lambda factor: variable in factor.free_symbols, binary=True
         )
@@ -69,8 +69,19 @@ def equal(left: Any, right: Any, given: Mapping[Any, Any] | None = None) -> bool
     difference = sp.expand(difference.xreplace({part: sp.Dummy() for part in difference.atoms(ClassSum, Average)}))
     if difference == 0:
         return True
+    if _differs_somewhere(difference):
+        return False
     difference = sp.expand_func(difference)
     return bool(sp.expand(sp.numer(sp.together(difference))) == 0 or sp.simplify(difference) == 0)
+
+
+def _differs_somewhere(difference: sp.Expr) -> bool:
+    """Whether one trial point refutes the equation, which saves a long and futile simplification."""
+    symbols = sorted(difference.free_symbols, key=str)
+    if any(symbol.is_integer or symbol.is_nonpositive for symbol in symbols):
+        return False
+    value = difference.evalf(30, subs={symbol: sp.Rational(3, 7 + 4 * index) for index, symbol in enumerate(symbols)})
+    return bool(value.is_Float and abs(value) > 1e-9)
 
 
 def explicit(expression: Any, samples: Any, truth: Any = None, predictor: int = 0, reference: int = -1) -> sp.Expr:

@@ -9,7 +9,7 @@ from sympy.printing.latex import LatexPrinter
 
 from uqbook.symbolic.notation import CE, KL, Average, ClassSum, H, Named, Probability
 
-LINE = 34  # characters that fit across a phone
+LINE = 36  # characters that fit across a phone
 
 
 class _Printer(LatexPrinter):
@@ -48,6 +48,12 @@ class _Printer(LatexPrinter):
         text = rf"\log {inner}" if bare else rf"\log\left({inner}\right)"
         return rf"\left({text}\right)^{{{exp}}}" if exp else text
 
+    def _print_Mul(self, product: sp.Mul) -> str:
+        factor, rest = product.as_coeff_Mul()
+        if factor.is_Rational and not factor.is_Integer and isinstance(rest, sp.log):
+            return rf"{'- ' if factor < 0 else ''}\tfrac{{{abs(factor.p)}}}{{{factor.q}}} {self._print(rest)}"
+        return super()._print_Mul(product)
+
     def _print_polygamma(self, function: sp.polygamma, exp: str | None = None) -> str:
         order, argument = function.args
         return r"\psi" + "'" * int(order) + f"({self._print(argument)})" + (f"^{{{exp}}}" if exp else "")
@@ -68,8 +74,9 @@ def latex(expression: Any) -> str:
 
 def _width(tex: str) -> int:
     """Roughly how many characters wide the typeset formula is."""
-    tex = re.sub(r"_(\{([^{}]|\{[^{}]*\})*\}|.)|\\(left|right|mathrm|text|,)|\\(?=log)", "", tex)
-    return len(re.sub(r"[{}^ ]", "", re.sub(r"\\[a-zA-Z]+|[+=-]", "xx", tex)))
+    tex = re.sub(r"\\(left|right|mathrm|mathcal|text|tilde|t?frac|,)|\\(?=log)", "", tex)
+    tex = re.sub(r"\\[a-zA-Z]+", "x", re.sub(r"\\(sum|q?quad)|[+=-]", "xx", tex))
+    return len(re.sub(r"[{}^_ ]", "", tex))
 
 
 def _fill(pieces: Iterable[str], start: str, indent: str, width: int) -> list[str]:
@@ -96,13 +103,13 @@ def text_lines(text: str) -> list[str]:
         "".join(part if index % 2 else rf"\text{{{part}}}" for index, part in enumerate(f"{word} ".split("$")) if part)
         for word in re.findall(r"(?:\$[^$]*\$|\S)+", text)
     ]
-    lines = _fill(words, "", "", LINE + 8)
+    lines = _fill(words, "", "", LINE + 4)
     return [r"{\small " + line.strip().replace(r" } \text{", " ") + "}" for line in lines]
 
 
 def display(lines: Iterable[str]) -> str:
     """One block of display mathematics with its lines flush left."""
-    return "$$\\begin{aligned}\n" + " \\\\\n".join(f"& {line}" for line in lines) + "\n\\end{aligned}$$"
+    return "$$\\begin{aligned}\n" + " \\\\[3pt]\n".join(f"& {line}" for line in lines) + "\n\\end{aligned}$$"
 
 
 class Formulas:
