@@ -1,0 +1,77 @@
+"""Image sets made from others: a part of one, several in a row, or one with noisy labels."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import torch
+
+from uqbook.lab.cache import Tensors
+from uqbook.lab.data import Images, Layout
+from uqbook.lab.jobs import Bench
+
+
+@dataclass(frozen=True)
+class Part(Images):
+    """The rows from `start` up to `stop`."""
+
+    whole: Images
+    start: int
+    stop: int
+
+    stored: ClassVar[bool] = False
+
+    def compute(self, bench: Bench) -> Tensors:
+        whole = bench.get(self.whole)
+        if len(whole["y"]) < self.stop:
+            raise ValueError(
+                f"The profile asks for {self.stop} rows of {self.whole.describe()}: {len(whole['y'])} exist."
+            )
+        return {name: whole[name][self.start : self.stop] for name in "xy"}
+
+    def layout(self, bench: Bench) -> Layout:
+        return self.whole.layout(bench)._replace(images=self.stop - self.start)
+
+    def describe(self) -> str:
+        return f"rows {self.start} to {self.stop} of {self.whole.describe()}"
+
+
+@dataclass(frozen=True)
+class Joined(Images):
+    parts: tuple[Images, ...]
+
+    stored: ClassVar[bool] = False
+
+    def compute(self, bench: Bench) -> Tensors:
+        parts = [bench.get(part) for part in self.parts]
+        return {name: torch.cat([part[name] for part in parts]) for name in "xy"}
+
+    def layout(self, bench: Bench) -> Layout:
+        layouts = [part.layout(bench) for part in self.parts]
+        return layouts[0]._replace(images=sum(layout.images for layout in layouts))
+
+    def describe(self) -> str:
+        return " and ".join(part.describe() for part in self.parts)
+
+
+@dataclass(frozen=True)
+class NoisyLabels(Images):
+    """A random `share` of the labels is drawn again, uniformly from all classes, so some of them stay right."""
+
+    clean: Images
+    share: float
+    seed: int
+
+    stored: ClassVar[bool] = False
+
+    def compute(self, bench: Bench) -> Tensors:
+        clean, generator = bench.get(self.clean), torch.Generator().manual_seed(self.seed)
+        y = clean["y"].clone()
+        redrawn = torch.randperm(len(y), generator=generator)[: round(self.share * len(y))]
+        y[redrawn] = torch.randint(self.layout(bench).classes, redrawn.shape, generator=generator)
+        return {"x": clean["x"], "y": y}
+
+    def layout(self, bench: Bench) -> Layout:
+        return self.clean.layout(bench)
+
+    def describe(self) -> str:
+        return f"{self.clean.describe()} with {self.share:.0%} random labels"

@@ -1,0 +1,103 @@
+"""Dirty-MNIST and the classifiers that learn from it, as the profile sizes them."""
+
+from typing import Any, NamedTuple
+
+from uqbook.lab.ambiguous import Ambiguous
+from uqbook.lab.composing import Joined, NoisyLabels, Part
+from uqbook.lab.data import Images
+from uqbook.lab.laboratory import Lab
+from uqbook.lab.networks import Network
+from uqbook.lab.profiles import made
+from uqbook.lab.recipes import Recipe
+from uqbook.lab.sampling import EnsembleSamples, Logits
+from uqbook.lab.training import Trained
+from uqbook.lab.vae import Mixtures, TrainedVAE
+
+# Who picks the ambiguous digits, and whether they drop those on which they disagree. The first is the paper's way.
+JUDGES = {
+    "lenet": ("lenet", True),
+    "lenet, no filter": ("lenet", False),
+    "mlp": ("mlp", True),
+    "mlp, no filter": ("mlp", False),
+}
+NO_JUDGES = "none"  # half-and-half mixtures of two digits, as they come
+FIRST_CLASSIFIER = 100  # members are numbered from here, so that none shares a seed with a judge
+
+
+class Training(NamedTuple):
+    """A training set. The fields are columns of the recorded tables."""
+
+    noise: str  # "none", "ambiguity" or "labels"
+    training_share: float
+    training_judges: str = ""
+
+
+CLEAN = Training("none", 0.0)
+DIRTY = Training("ambiguity", 0.5, "lenet")
+
+
+class DirtyMNIST:
+    """One generator serves all runs, as one published data set would."""
+
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        self.sizes: dict[str, Any] = lab.settings("dirty-mnist")
+        self.generator: dict[str, Any] = self.sizes["generator"]
+        start, stop = self.generator["rows"]
+        self.digits = Part(lab.split("mnist", "train", stop), start, stop) if start else self._clean("train", stop)
+        self.vae = TrainedVAE(self.digits, self.generator["epochs"], self.generator["milestones"], lab.seed_of(0))
+
+    def judged(self, split: str, architecture: str = "lenet") -> Logits:
+        """The judges' logits for all candidates. Those for testing have only test digits as parents."""
+        recipe = made(Recipe, self.generator["recipe"])
+        judges = tuple(
+            Trained(Network(architecture), recipe, self.digits, self.lab.seed_of(0, judge))
+            for judge in range(self.generator["judges"])
+        )
+        parents = self.digits if split == "train" else self._clean("test")
+        candidates = Mixtures(self.vae, parents, self.generator["candidates"][split], self._seed(split))
+        return Logits(EnsembleSamples(judges), candidates)
+
+    def regenerated(self, split: str, judges: str = "lenet") -> Ambiguous:
+        architecture, filtered = JUDGES[judges]
+        count = self.generator["images"] if split == "train" else self.sizes["test_images"]
+        labels = self.generator["labels"] if split == "train" else 1
+        return Ambiguous(self.judged(split, architecture), count, labels, self._seed(split), filtered)
+
+    def ambiguous(self, split: str, rows: int, judges: str = "lenet") -> Images:
+        if judges == NO_JUDGES:
+            return Mixtures(self.vae, self._clean(split), rows, self._seed(split), halves=True)
+        if judges == "lenet" and self.sizes["official"]:
+            return self.lab.split("ambiguous-mnist", split, rows)
+        return Part(self.regenerated(split, judges), 0, rows)
+
+    def training(self, kind: Training, rows: int) -> Images:
+        """`rows` examples: ambiguous digits take the place of clean ones, so every training set is equally large."""
+        if not 0 <= kind.training_share < 1:
+            raise ValueError(f"A share of the training set must be at least 0 and below 1, not {kind.training_share}.")
+        if kind.noise == "ambiguity":
+            dirty = round(kind.training_share * rows)
+            return Joined((self._clean("train", rows - dirty), self.ambiguous("train", dirty, kind.training_judges)))
+        clean = self._clean("train", rows)
+        return NoisyLabels(clean, kind.training_share, self.lab.seed_of(0)) if kind.noise == "labels" else clean
+
+    def tests(self) -> dict[str, Images]:
+        count = self.sizes["test_images"]
+        return {
+            "mnist": self._clean("test", count),
+            "ambiguous-mnist": self.ambiguous("test", count),
+            "fashion-mnist": self.lab.split("fashion-mnist", "test", count),
+        }
+
+    def classifier(self, architecture: str, run: int) -> Trained:
+        """One of Figure 1's networks."""
+        model = self.sizes["models"][architecture]
+        network = made(Network, {"architecture": architecture, **model["network"]})
+        images = self.training(DIRTY, self.sizes["training_rows"])
+        return Trained(network, made(Recipe, model["recipe"]), images, self.lab.seed_of(run, FIRST_CLASSIFIER))
+
+    def _clean(self, split: str, count: int = 0) -> Images:
+        return self.lab.split("mnist", split, count)
+
+    def _seed(self, split: str) -> int:
+        return self.lab.seed_of(0, 1 + (split == "test"))

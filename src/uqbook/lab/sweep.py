@@ -1,0 +1,53 @@
+"""The networks of "Which paper is right?": every posterior, on training sets from clean to noisy."""
+
+from dataclasses import replace
+from typing import Any
+
+from uqbook.lab.data import Images
+from uqbook.lab.dirty import CLEAN, FIRST_CLASSIFIER, JUDGES, NO_JUDGES, DirtyMNIST, Training
+from uqbook.lab.laboratory import Lab
+from uqbook.lab.networks import Network
+from uqbook.lab.profiles import made
+from uqbook.lab.recipes import Recipe
+from uqbook.lab.sampling import DropoutSamples, EnsembleSamples, LaplaceSamples, Samples
+from uqbook.lab.training import Trained
+
+# The control: judges of another architecture, who keep the digits on which they disagree.
+INDEPENDENT = Training("ambiguity", 0.5, "mlp, no filter")
+
+
+class Sweep:
+    def __init__(self, lab: Lab) -> None:
+        self.lab, self.data = lab, DirtyMNIST(lab)
+        self.sizes: dict[str, Any] = lab.settings("which-paper")
+        self.network = made(Network, self.sizes["network"])
+        self.runs = range(self.sizes["runs"])
+        self.trainings = [
+            CLEAN,
+            *(Training("ambiguity", share, "lenet") for share in self.sizes["ambiguous_shares"]),
+            *(Training("labels", share) for share in self.sizes["random_label_shares"]),
+            INDEPENDENT,
+        ]
+
+    def member(self, training: Training, run: int, number: int = 0) -> Trained:
+        images = self.data.training(training, self.sizes["training_rows"])
+        seed = self.lab.seed_of(run, FIRST_CLASSIFIER + number)
+        return Trained(self.network, made(Recipe, self.sizes["recipe"]), images, seed)
+
+    def ensemble(self, training: Training, run: int, members: int) -> EnsembleSamples:
+        return EnsembleSamples(tuple(self.member(training, run, number) for number in range(members)))
+
+    def posteriors(self, training: Training, run: int) -> dict[str, Samples]:
+        """Laplace starts from the ensemble's first member; dropout has a network of its own."""
+        first, samples = self.member(training, run), self.sizes["samples"]
+        with_dropout = replace(first, network=replace(self.network, dropout=self.sizes["dropout"]))
+        return {
+            "ensemble": self.ensemble(training, run, self.sizes["members"]),
+            "laplace": LaplaceSamples(first, samples),
+            "dropout": DropoutSamples(with_dropout, samples),
+        }
+
+    def other_ambiguous(self) -> dict[str, Images]:
+        """Ambiguous test digits that were picked in other ways than the paper's."""
+        count = self.data.sizes["test_images"]
+        return {judges: self.data.ambiguous("test", count, judges) for judges in [*list(JUDGES)[1:], NO_JUDGES]}
