@@ -63,8 +63,10 @@ class Classifiers:
             replace(members[0], network=replace(network, dropout=dropout["rate"]), recipe=recipe), count
         )
 
-    def training(self, setting: Setting) -> Split:
-        return self.lab.split(setting.dataset, "train", self.sizes["training_images"])
+    def training(self, setting: Setting, count: int | None = None) -> Split:
+        """The training images, or `count` of them."""
+        fewest = min(filter(None, [count, self.sizes["training_images"]]), default=None)
+        return self.lab.split(setting.dataset, "train", fewest)
 
     def test(self, setting: Setting, count: int | None = None) -> Split:
         return self.lab.split(setting.dataset, "test", count or self.sizes["test_images"])

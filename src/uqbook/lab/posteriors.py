@@ -133,7 +133,8 @@ class Laplace(LastLayer):
     """
 
     def __init__(self, model: nn.Module, training_loader: DataLoader, samples: int = 10, seed: int = 0) -> None:
-        import laplace
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):  # from its own imports
+            import laplace
 
         count, device = _draws(samples), next(model.parameters()).device
         name = _last_layer(model, next(iter(training_loader))[0].to(device))
