@@ -44,9 +44,8 @@ lab = Lab(profile, device, seed, data, scheduler)
 # %% [markdown]
 # ## Scoring a detector
 #
-# A measure becomes a detector once we pick a threshold and flag every input above it. The **AUROC** judges all
-# thresholds at once. It is the chance that a random OOD input scores higher than a random in-distribution input, with a
-# tie counting half: 1 is perfect and 0.5 is a coin toss.
+# The OOD inputs are now the positive class. So the **AUROC** is the chance that a random OOD input scores higher than a
+# random in-distribution input: 1 is perfect and 0.5 is a coin toss.
 #
 # Try it by hand. Three digits score 0.1, 0.2 and 0.6, and two shirts score 0.4 and 0.9. Of the six pairs of a digit
 # and a shirt, the shirt scores higher in five.
@@ -59,6 +58,7 @@ print(f"{uqbook.metrics.auroc([0.1, 0.2, 0.6, 0.4, 0.9], positive=[0, 0, 0, 1, 1
 #
 # We ask the laboratory for the logits of each posterior on the test digits and on Fashion-MNIST. It trains the networks
 # on real MNIST digits now, unless an earlier chapter already has.
+
 
 # %% tags=["jobs"]
 def requests(study):
@@ -127,7 +127,7 @@ page.figure(
 
 
 # %%
-def evaluate(study, requested):
+def detect(study, requested):
     tables = []
     for setting, logits in requested.items():
         familiar = measure_table(lab.logits(logits["test"]))
@@ -138,8 +138,8 @@ def evaluate(study, requested):
     return pd.concat(tables)
 
 
-live = records.record("ood-detection", evaluate(study, jobs[0]), lab)
-side = evaluate(side_study, jobs[1]).assign(task="ood-architectures")
+live = records.record("ood-detection", detect(study, jobs[0]), lab)
+side = detect(side_study, jobs[1]).assign(task="ood-architectures")
 live_side = records.record("ood-detection.architectures", side, lab)
 
 # %% tags=["hide-input"]
@@ -154,4 +154,164 @@ page.figure(
 )
 
 # %% [markdown]
-# RECORDED
+# ## The recorded run
+#
+# One easy pair of data sets proves little. The recorded run trains on CIFAR-10, as described in
+# {ref}`posterior-samples`, and takes CIFAR-100 {cite:p}`krizhevsky2009`, SVHN {cite:p}`netzer2011` and Tiny-ImageNet
+# {cite:p}`le2015` as OOD. The paper also has LSUN {cite:p}`yu2015`, and three more training sets; those are untested
+# here.
+
+# %% tags=["hide-input"]
+shown = records.largest("ood-detection")
+recorded = select(shown.table, dataset="cifar10", metric="auroc")
+page.figure(
+    draw.ranking(summarise(recorded, ["posterior", "measure"]), "posterior"),
+    caption=f"POSTERIORS CAPTION {showing.error_bars(recorded)}",
+    alt="The AUROC of 17 measures on CIFAR-10, averaged over the OOD sets, in one panel for each posterior.",
+    source=shown.source,
+)
+
+# %% [markdown]
+# FINDING posteriors
+#
+# An average can hide a lot. Here is the ensemble against each OOD set.
+
+# %% tags=["hide-input"]
+ensemble = select(recorded, posterior="ensemble")
+page.figure(
+    draw.ranking(summarise(ensemble, ["against", "measure"]), "against"),
+    caption=f"PAIRS CAPTION {showing.error_bars(ensemble)}",
+    alt="The AUROC of 17 measures for an ensemble on CIFAR-10, in one panel for each OOD set.",
+    source=shown.source,
+)
+page.table(
+    showing.winners(select(shown.table, dataset="cifar10"), ["posterior", "against"]),
+    caption="The best measure and its score for every pair, under each metric.",
+    source=shown.source,
+)
+
+# %% [markdown]
+# FINDING pairs
+#
+# ### Beside the paper
+
+# %% tags=["hide-input"]
+agreement = summarise(published.rank_correlations(ensemble), "against").set_index("against")["value"]
+page.figure(
+    draw.against_published(showing.beside_published(ensemble, "against"), "against"),
+    caption="Each point is a measure; a rising line of points means the same order. The rank correlations are "
+    f"{', '.join(f'{value:.2f} for {draw.title(name)}' for name, value in agreement.items())}.",
+    alt="Our AUROC against the published one for 17 measures, in one panel for each OOD set.",
+    source=f"{shown.source} {published.CREDIT}",
+)
+
+# %% [markdown]
+# FINDING published
+#
+# ### Other architectures
+
+# %% tags=["hide-input"]
+shown_side = records.largest("ood-detection.architectures")
+side = select(shown_side.table, dataset="cifar10", metric="auroc")
+page.figure(
+    draw.ranking(summarise(side, ["architecture", "measure"]), "architecture"),
+    caption=f"The mean over the OOD sets. {showing.side_study(shown_side.sizes)} {showing.error_bars(side)}",
+    alt="The AUROC of 17 measures for ensembles of three architectures.",
+    source=shown_side.source,
+)
+
+# %% [markdown]
+# FINDING architectures
+
+# %% [markdown]
+# ## The verdicts
+#
+# The page {ref}`claims` has the criteria, which were fixed before the run, and the numbers.
+
+# %% tags=["hide-input"]
+page.table(showing.claims_of("ood-detection"), caption="The paper's statements that the recorded run could test.")
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} The price of catching nearly all
+# :label: ood-detection-1
+# Twenty familiar inputs score 1, 2, ..., 20. Of twenty OOD inputs, two score 5.5 and the rest 30. What share of the
+# familiar inputs is flagged by the highest threshold that catches 95% of the OOD inputs?
+# ```
+
+# %% tags=["exercise"]
+answer = ...
+check("ood-detection-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} ood-detection-1
+# :class: dropdown
+# ```
+# A threshold of 30 catches only 90%, so it must drop to 5.5. That flags the scores 6 to 20. Two hard inputs decide the
+# FPR95, while the AUROC is still 0.925.
+
+# %% tags=["solution"]
+answer = 15 / 20
+assert check("ood-detection-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} When EU is blind
+# :label: ood-detection-2
+# Suppose that on every OOD input all samples predict the uniform distribution. Show that AU(C) has an AUROC of at least
+# 0.5 and EU(C2) of at most 0.5, whatever happens on familiar inputs. What can you say about each in a typical case?
+# ```
+
+# %% [markdown] tags=["solution"]
+# ```{solution} ood-detection-2
+# :class: dropdown
+# On these inputs AU(C) is $\log K$, its largest value, and EU(C2) is 0, its smallest. So every pair is a win or a tie
+# for AU(C), and a loss or a tie for EU(C2). Typically no familiar input reaches either extreme, and the AUROCs are 1
+# and 0. Networks whose logits merely shrink on strange inputs come close to this case.
+# ```
+
+# %% [markdown]
+# ```{exercise} The oldest baseline
+# :label: ood-detection-3
+# {cite:t}`hendrycks2017` detect OOD inputs with the largest probability alone. Write that as a score for the average
+# model, with higher meaning more uncertain, from logits of shape (inputs, samples, classes). Where does it rank?
+# ```
+
+
+# %% tags=["exercise"]
+def doubt(logits):
+    return ...
+
+
+check("ood-detection-3", doubt)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} ood-detection-3
+# :class: dropdown
+# ```
+# It is AU(B) under the zero-one score of {ref}`other-scores`.
+
+
+# %% tags=["solution"]
+def doubt(logits):
+    return 1 - logits.softmax(-1).mean(1).amax(-1)
+
+
+assert check("ood-detection-3", doubt)
+sets = [measure_table(lab.logits(job)).assign(baseline=doubt(lab.logits(job))) for job in (inside, outside)]
+order = ranking(select(separate(*sets).assign(run=0), metric="auroc"))
+print(f"AUROC {order['baseline']:.3f}: place {order.index.get_loc('baseline') + 1} of {len(order)}.")
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## The answer
+#
+# FINDING answer

@@ -59,6 +59,6 @@ def summarise(table: pd.DataFrame, by: str | Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*by, *Interval._fields])
 
 
-def ranking(table: pd.DataFrame, by: str = "measure") -> pd.Series:
+def ranking(table: pd.DataFrame, by: str | list[str] = "measure") -> pd.Series:
     """The mean value of each measure, highest first."""
     return summarise(table, by).set_index(by)["value"].sort_values(ascending=False, kind="stable")

@@ -11,7 +11,8 @@ from uqbook import metrics
 
 Metric = Callable[[np.ndarray, np.ndarray], float]
 
-DETECTION: dict[str, Metric] = {"auroc": metrics.auroc, "aupr": metrics.aupr, "fpr95": metrics.fpr_at_tpr}
+AUROC: dict[str, Metric] = {"auroc": metrics.auroc}
+DETECTION: dict[str, Metric] = {**AUROC, "aupr": metrics.aupr, "fpr95": metrics.fpr_at_tpr}
 
 
 def measure_table(logits: Any) -> pd.DataFrame:
@@ -30,7 +31,7 @@ def score(measures: pd.DataFrame, target: Any, using: Mapping[str, Metric], resa
     columns = {name: measures[name].to_numpy() for name in measures}
     rows = []
     for resample in range(resamples + 1):
-        chosen = rng.integers(len(target), size=len(target)) if resample else np.arange(len(target))
+        chosen = rng.integers(len(target) or 1, size=len(target)) if resample else np.arange(len(target))
         drawn = target[chosen]
         for metric, function in list(using.items())[: 1 if resample else None]:
             defined = metric not in DETECTION or 0 < drawn.sum() < len(drawn)

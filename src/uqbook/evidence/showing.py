@@ -1,5 +1,7 @@
 """Words and small tables about recorded results, for the chapters to show."""
 
+from typing import Any
+
 import pandas as pd
 
 from uqbook.evidence import published
@@ -43,3 +45,49 @@ def claims_of(chapter: str) -> pd.DataFrame:
     """The verdicts on the claims that this chapter's tables have tested."""
     table = verdicts(chapter=chapter)
     return table[table["verdict"] != "untested"][["id", "statement", "verdict"]].rename(columns={"statement": "claim"})
+
+
+def winners(table: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """The best measure and its score in each group, with a column for each metric. Ties go to the first listed."""
+    means = summarise(table, [*by, "metric", "measure"]).dropna(subset="value")
+    merit = means["value"].where(means["metric"] != "fpr95", -means["value"])
+    best = means.loc[merit.groupby([means[column] for column in [*by, "metric"]], sort=False).idxmax()]
+    cells = best.assign(value=best["measure"] + best["value"].map(" {:.3f}".format), metric=best["metric"].str.upper())
+    return cells.pivot_table("value", by, "metric", aggfunc="first", sort=False).rename_axis(columns=None)
+
+
+def setups(profiles: dict[str, dict[str, Any]]) -> pd.DataFrame:
+    """The settings of the study "classifiers" in words, with a column for each profile."""
+
+    def describe(sizes: dict[str, Any]) -> dict[str, str]:
+        network, recipe = sizes["network"], sizes["recipe"]
+        crops = f"crops of {recipe['shift']} pixels and " if recipe.get("shift") else ""
+        return {
+            "Training sets": ", ".join(sizes["datasets"]),
+            "Training images": _count(sizes["training_images"]),
+            "Images of each OOD set": _count(sizes["ood_images"]),
+            "Channels of the first stage": f"{64 * network.get('width', 1):.0f}",
+            "Stride of the first layer": str(network.get("stem_stride", 1)),
+            "Optimiser": f"{recipe['optimiser']}, rate {recipe['learning_rate']}, {recipe['schedule']} schedule",
+            "Epochs": f"{recipe['epochs']}, in batches of {recipe['batch_size']}",
+            "Weights kept": f"best on a held-out {recipe['held_out']:.0%}" if recipe.get("keep_best") else "last",
+            "Augmentation": f"{crops}flips",
+            "Dropout network": f"rate {sizes['dropout']['rate']}, {sizes['dropout']['epochs']} epochs",
+            "Samples": str(sizes["samples"]),
+            "Independent runs": str(sizes["runs"]),
+        }
+
+    return pd.DataFrame({name: describe(sizes) for name, sizes in profiles.items()})
+
+
+def side_study(settings: dict[str, Any]) -> str:
+    """A sentence on the size of the comparison of architectures."""
+    sizes = settings["classifiers"]["architectures"]
+    return (
+        f"Ensembles of {sizes['samples']}, trained for {sizes['recipe']['epochs']} epochs on "
+        f"{_count(sizes['training_images'])} images and scored on {_count(sizes['images'])} of each set."
+    )
+
+
+def _count(images: int) -> str:
+    return f"{images:,}" if images else "all"

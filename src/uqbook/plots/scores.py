@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from uqbook.plots.theme import MEASURES, colour, marker, subplots
+from uqbook.plots.theme import MEASURES, PALETTE, colour, marker, subplots
 
 TITLES = {
     "ensemble": "Ensemble",
@@ -33,11 +33,14 @@ TITLES = {
     "wide-resnet-28-10": "Wide ResNet",
     "fgsm": "FGSM",
     "pgd": "PGD",
+    "clean": "Clean",
+    "ood": "OOD detection",
+    "misclassification": "Misclassification",
 }
 
 
 def title(name: object) -> str:
-    return TITLES.get(str(name), str(name))
+    return TITLES.get(str(name), str(name).replace("_", " "))
 
 
 def panels(table: pd.DataFrame, by: str, **options: object) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
@@ -53,7 +56,9 @@ def ranking(summary: pd.DataFrame, by: str, label: str = "AUROC", chance: float 
     """A dot and an interval for each measure, in one panel for each value of `by`. A dotted line marks the best."""
     order = [name for name in MEASURES if name in set(summary["measure"])]
     rows = {name: place + 0.6 * "TAE".index(name[0]) for place, name in enumerate(order)}
-    fig, parts = panels(summary, by, height=1.2 + 0.22 * len(order), sharex=True, sharey=True)
+    fig, parts = panels(
+        summary[summary["measure"].isin(order)], by, height=1.2 + 0.22 * len(order), sharex=True, sharey=True
+    )
     for ax, part in parts:
         ax.axvline(part["value"].max(), color="0.45", linewidth=1, linestyle=":")
         if chance is not None:
@@ -67,6 +72,22 @@ def ranking(summary: pd.DataFrame, by: str, label: str = "AUROC", chance: float 
         ax.set_xlabel(label)
     parts[0][0].invert_yaxis()
     return fig
+
+
+def dots(ax: Axes, summary: pd.DataFrame, rows: str, hue: str) -> None:
+    """A line of dots with intervals for each value of `rows`, one dot for each value of `hue`."""
+    places = {name: place for place, name in enumerate(summary[rows].unique())}
+    groups = list(summary.groupby(hue, sort=False))
+    for number, (name, part) in enumerate(groups):
+        shade, shape = (
+            (colour(str(name)), marker(str(name))) if hue == "measure" else (PALETTE[number], "osD^v"[number])
+        )
+        y = part[rows].map(places) + 0.22 * (number - (len(groups) - 1) / 2)
+        ax.hlines(y, part["low"], part["high"], color=shade, linewidth=1.4)
+        ax.plot(part["value"], y, linestyle="", marker=shape, color=shade, label=title(name))
+    ax.set_yticks(list(places.values()), [title(name) for name in places])
+    ax.set_ylim(len(places) - 0.4, -0.6)
+    ax.grid(axis="y")
 
 
 def against_published(summary: pd.DataFrame, by: str) -> Figure:

@@ -43,9 +43,9 @@ def verdicts(profiles: Sequence[str] = ("paper", "cpu"), chapter: str | None = N
         row["published"] = _listed(quoted, lambda found: f"{found.value:.3f}") or claim.published
         row["scope"] = claim.scope + SCALE.get(row["profile"], "")
         row["claim"] = f"{claim.statement} ({claim.section}; {row['scope']})"
-        row["criterion"] = "; ".join(part.criterion for part in claim.comparisons)
+        row["criteria"] = [part.criterion for part in claim.comparisons]
         rows.append(row)
-    return pd.DataFrame(rows, columns=[*COLUMNS, "section", "statement", "scope", "criterion"])
+    return pd.DataFrame(rows, columns=[*COLUMNS, "section", "statement", "scope", "criteria"])
 
 
 def _measured(comparisons: Sequence[Comparison], tables: Sequence[pd.DataFrame]) -> list[Interval]:

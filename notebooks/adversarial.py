@@ -1,0 +1,305 @@
+# ---
+# jupyter:
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
+# %% [markdown]
+# (adversarial)=
+# # Adversarial examples
+#
+# **Someone alters an image on purpose to fool the model. Does any measure notice?**
+#
+# The damage in {ref}`distribution-shift` was accidental. An attacker chooses it. The chapter follows appendix B.6 of
+# {cite:t}`schweighofer2024`, who use attacks to learn about the measures and promise no defence. Nor do we. You need
+# {ref}`ood-detection`, and to know what a gradient is.
+
+# %% tags=["parameters", "hide-cell"]
+profile = "quick"
+device = "cpu"
+seed = 0
+data = None
+scheduler = None
+
+# %% tags=["setup", "hide-cell"]
+import numpy as np
+import pandas as pd
+
+import uqbook
+from uqbook import plots
+from uqbook.evidence import published, records, showing
+from uqbook.evidence.claims.judging import evaluate, level
+from uqbook.evidence.intervals import interval, ranking, select, summarise
+from uqbook.evidence.scoring import histogram, measure_table, separate
+from uqbook.exercises import check
+from uqbook.lab.attacks import Attacked
+from uqbook.lab.classifiers import Classifiers
+from uqbook.lab.laboratory import Lab
+from uqbook.lab.sampling import Logits
+from uqbook.page import Page
+from uqbook.plots import scores as draw
+
+page = Page("adversarial", profile=profile, seed=seed)
+lab = Lab(profile, device, seed, data, scheduler)
+
+# %% [markdown]
+# ## Two attacks
+#
+# The attacker may change each pixel by at most $\epsilon$, and wants to raise the single model's loss $L$.
+#
+# **FGSM** {cite:p}`goodfellow2015` takes one full step uphill: $x' = x + \epsilon \operatorname{sign} \nabla_x L$.
+#
+# **PGD** {cite:p}`madry2018` takes many small steps, and after each one returns to within $\epsilon$ of $x$. It does
+# not stop when the model is wrong. It goes on until the model is wrong *and sure*.
+#
+# Think about what that does to three members, of which only the first is attacked. The true class is the first.
+
+# %%
+before = [[0.9, 0.1], [0.9, 0.1], [0.9, 0.1]]
+after = [[0.001, 0.999], [0.7, 0.3], [0.7, 0.3]]
+
+result = uqbook.decompose(probs=[before, after])
+table = pd.DataFrame({name: result[name] for name in ["AU(A)", "AU(B)", "EU(A3)"]}, index=["before", "after"])
+page.table(table, caption="The victim's own entropy falls. Only the other members can raise the alarm.")
+
+# %% [markdown]
+# ## The experiment
+#
+# The paper's strength is $\epsilon = 8/255$. That fools few digits, so the strength is part of the profile.
+
+# %% tags=["jobs"]
+study = Classifiers(lab)
+attack = study.sizes["attack"]
+
+jobs = {}
+for setting in study.settings:
+    samples, images = study.samples(setting), study.test(setting, attack["images"])
+    jobs[setting] = {"clean": Logits(samples, images)}
+    for method in ["fgsm", "pgd"]:
+        altered = Attacked(samples.single, images, method, attack["strength"], attack["steps"])
+        jobs[setting][method] = Logits(samples, altered)
+
+# %% tags=["hide-input"]
+lab.run(jobs)
+first = jobs[study.settings[0]]
+page.figure(
+    draw.gallery({draw.title(name): lab.get(job.images)["x"] for name, job in first.items()}),
+    caption=f"Test images before and after each attack, with a strength of {attack['strength']}/255.",
+    alt="Three rows of the same eight images: clean, after FGSM and after PGD.",
+)
+
+# %% [markdown]
+# An attack *succeeds* if the single model was right before it and is wrong after it. We compare the successful
+# adversarial images with their own clean originals, as the authors' code does. (The paper's text uses all correctly
+# classified images as the clean set.) The *flipped* task takes **low** uncertainty as the sign of an attack.
+
+# %%
+outcomes = {}
+for setting, job in jobs.items():
+    right = {name: (lab.logits(each)[:, 0].argmax(-1) == lab.labels(each)).numpy() for name, each in job.items()}
+    for method in ["fgsm", "pgd"]:
+        fooled = right["clean"] & ~right[method]
+        pair = [measure_table(lab.logits(job[name]))[fooled] for name in ("clean", method)]
+        outcomes[setting, method] = (*pair, fooled.sum() / right["clean"].sum())
+
+tables = []
+for (setting, method), (clean, attacked, _) in outcomes.items():
+    tables.append(separate(clean, attacked, study.resamples).assign(task=method, **setting._asdict()))
+    if method == "pgd":
+        tables.append(separate(-clean, -attacked, study.resamples).assign(task="pgd-flipped", **setting._asdict()))
+
+# %% tags=["hide-input"]
+bins = []
+for (setting, method), (clean, attacked, success) in outcomes.items():
+    about, most = {"task": method, **setting._asdict()}, np.log(lab.logits(jobs[setting]["clean"]).shape[-1])
+    tables.append(pd.DataFrame([{"metric": "success", "value": success, **about}]))
+    for name in ["AU(A)", "AU(B)"]:
+        rise = (attacked[name] - clean[name]).mean()
+        tables.append(pd.DataFrame([{"measure": name, "metric": "mean-rise", "value": rise, **about}]))
+        for kind, values in [("clean", clean[name]), ("attacked", attacked[name])]:
+            counted = histogram(values / most, np.linspace(0, 1, 21))
+            bins.append(counted.assign(attack=method, measure=name, images=kind, **setting._asdict()))
+
+live = records.record("adversarial", pd.concat(tables), lab)
+live_bins = records.record("adversarial.histograms", pd.concat(bins), lab)
+
+auroc = select(live.table, task="pgd", metric="auroc")
+page.figure(
+    draw.ranking(summarise(auroc, ["posterior", "measure"]), "posterior", chance=0.5),
+    caption="Detecting PGD with the networks trained for this page. Left of the solid line, a measure is worse than a "
+    f"coin toss: it finds attacked images more certain than clean ones. {showing.error_bars(auroc)}",
+    alt="The AUROC of 17 measures against PGD, in one panel for each posterior.",
+    source=live.source,
+)
+
+# %% [markdown]
+# ## The recorded run
+#
+# The networks are those of {ref}`posterior-samples`. Each run attacks {glue:text}`images:,d` CIFAR-10 test images at
+# the paper's strength. FGSM fools the ensemble's first member on {glue:text}`fgsm_success:.0%` of those that it had
+# right, and PGD on {glue:text}`pgd_success:.0%`.
+
+# %% tags=["hide-input"]
+shown, shown_bins = records.largest("adversarial"), records.largest("adversarial.histograms")
+recorded = select(shown.table, dataset="cifar10")
+success = ranking(select(recorded, metric="success", posterior="ensemble"), "task")
+page.glue(
+    images=shown.sizes["classifiers"]["attack"]["images"], fgsm_success=success["fgsm"], pgd_success=success["pgd"]
+)
+
+fig, axes = plots.subplots(2, 3, height=4.6, sharex=True, sharey=True)
+for row, name in zip(axes, ["AU(A)", "AU(B)"], strict=True):
+    for ax, posterior in zip(row, ["ensemble", "laplace", "dropout"], strict=True):
+        for number, (method, kind) in enumerate([("pgd", "clean"), ("fgsm", "attacked"), ("pgd", "attacked")]):
+            where = {"dataset": "cifar10", "posterior": posterior, "measure": name, "attack": method, "images": kind}
+            style = {"color": plots.PALETTE[number], "linestyle": ["-", "--", ":"][number]}
+            draw.steps(ax, select(shown_bins.table, **where), label=draw.title(method if number else kind), **style)
+        ax.set(title=draw.title(posterior), xlabel=f"{name} / log K", yscale="log", ylim=(2e-3, 1.3))
+    row[0].set_ylabel("Share of images")
+draw.legend(fig, axes[0, 0], columns=3)
+page.figure(
+    fig,
+    caption="HISTOGRAM CAPTION The runs are pooled, and the scale is logarithmic.",
+    alt="Histograms of the single and the average model's entropy on clean, FGSM and PGD images, for three posteriors.",
+    source=shown_bins.source,
+)
+
+# %% [markdown]
+# FINDING histograms
+
+# %% tags=["hide-input"]
+auroc = select(recorded, metric="auroc")
+for method, caption in {"fgsm": "FGSM CAPTION", "pgd": "PGD CAPTION"}.items():
+    page.figure(
+        draw.ranking(summarise(select(auroc, task=method), ["posterior", "measure"]), "posterior", chance=0.5),
+        caption=f"{caption} {showing.error_bars(auroc)}",
+        alt=f"The AUROC of 17 measures against {draw.title(method)} on CIFAR-10, in one panel for each posterior.",
+        source=shown.source,
+    )
+
+# %% [markdown]
+# FINDING auroc
+#
+# ### Beside the paper
+#
+# Published values are at hand for FGSM against the ensemble.
+
+# %% tags=["hide-input"]
+agreement = interval(published.agreement(auroc))
+page.figure(
+    draw.against_published(showing.beside_published(auroc, "task"), "task"),
+    caption=f"Each point is a measure. The rank correlation is {agreement.value:.2f}.",
+    alt="Our AUROC against the published one for 17 measures, under FGSM.",
+    source=f"{shown.source} {published.CREDIT}",
+)
+
+# %% [markdown]
+# FINDING published
+#
+# ### The flipped task
+#
+# If attacked images are the *certain* ones, we can flag low uncertainty. Each AUROC becomes one minus itself.
+
+# %% tags=["hide-input"]
+page.table(
+    showing.winners(select(recorded, task="pgd-flipped"), ["posterior"]),
+    caption="The best measure and its score when low uncertainty is taken as the sign of PGD.",
+    source=shown.source,
+)
+
+# %% [markdown]
+# FINDING flipped
+
+# %% [markdown]
+# ## The verdicts
+#
+# The page {ref}`claims` has the criteria, which were fixed before the run, and the numbers.
+
+# %% tags=["hide-input"]
+page.table(showing.claims_of("adversarial"), caption="The paper's statements that the recorded run could test.")
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} FGSM by hand
+# :label: adversarial-1
+# A linear model gives the true class the logit $2x_1 - x_2 + 0.5x_3$, and the other class 0. The pixels are
+# $(0.5, 0.5, 0.05)$ and must stay between 0 and 1. Where does FGSM move them with $\epsilon = 0.1$?
+# ```
+
+# %% tags=["exercise"]
+answer = ...
+check("adversarial-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} adversarial-1
+# :class: dropdown
+# ```
+# The loss rises as that logit falls, so each pixel moves against the sign of its weight. The third stops at 0.
+
+# %% tags=["solution"]
+answer = np.clip(np.array([0.5, 0.5, 0.05]) - 0.1 * np.sign([2, -1, 0.5]), 0, 1)
+assert check("adversarial-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} One fooled member
+# :label: adversarial-2
+# All $N$ members are certain of the true class, and an attack makes one of them certain of a wrong one. Show that AU(C)
+# stays 0, and find EU(C2) and EU(A3). What happens to each as $N$ grows?
+# ```
+
+# %% [markdown] tags=["solution"]
+# ```{solution} adversarial-2
+# :class: dropdown
+# Every member still has entropy 0, so AU(C) is 0. The average is $(1 - 1/N, \, 1/N)$, so EU(C2) = AU(B) is the entropy
+# of that pair, about $(1 + \log N) / N$, which falls to 0. EU(A3) is infinite for every $N \ge 2$, since the victim is
+# certain of a class that the others rule out. A measure that treats the members alike dilutes one dissenter; row A does
+# not.
+# ```
+
+# %% [markdown]
+# ```{exercise} Attack one, ask the others
+# :label: adversarial-3
+# Attacks often *transfer*: they fool models that the attacker never saw. Write a function that takes the logits of
+# attacked images and the true labels. Among the images on which sample 0 is wrong, it returns the share of the other
+# samples' predictions that are wrong too. Compare the three posteriors under PGD.
+# ```
+
+
+# %% tags=["exercise"]
+def transfer(logits, labels):
+    return ...
+
+
+check("adversarial-3", transfer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} adversarial-3
+# :class: dropdown
+# ```
+# Laplace and dropout samples share most of their weights with the victim, so expect more transfer there.
+
+
+# %% tags=["solution"]
+def transfer(logits, labels):
+    wrong = logits.argmax(-1) != labels[:, None]
+    return wrong[wrong[:, 0], 1:].double().mean()
+
+
+assert check("adversarial-3", transfer)
+for setting in study.settings[:3]:
+    job = jobs[setting]["pgd"]
+    print(f"{draw.title(setting.posterior)}: {transfer(lab.logits(job), lab.labels(job)):.0%}")
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## The answer
+#
+# FINDING answer

@@ -1,0 +1,262 @@
+# ---
+# jupyter:
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
+# %% [markdown]
+# (distribution-shift)=
+# # Distribution shift
+#
+# **The camera fogs up, or the lens loses its focus. Which measure notices first?**
+#
+# In {ref}`ood-detection` the new inputs had nothing to do with the old ones. Here they are the same things, seen
+# worse and worse. The chapter follows appendix B.5 of {cite:t}`schweighofer2024`.
+
+# %% tags=["parameters", "hide-cell"]
+profile = "quick"
+device = "cpu"
+seed = 0
+data = None
+scheduler = None
+
+# %% tags=["setup", "hide-cell"]
+import numpy as np
+import pandas as pd
+
+from uqbook import plots
+from uqbook.evidence import records, showing
+from uqbook.evidence.claims.judging import evaluate, lead, level
+from uqbook.evidence.intervals import ranking, select, summarise
+from uqbook.evidence.predictors import predictions
+from uqbook.evidence.scoring import AUROC, measure_table, separate
+from uqbook.exercises import check
+from uqbook.lab.classifiers import Classifiers
+from uqbook.lab.corruptions import CORRUPTIONS, SEVERITIES, shifted
+from uqbook.lab.laboratory import Lab
+from uqbook.lab.sampling import Logits
+from uqbook.page import Page
+from uqbook.plots import scores as draw
+
+page = Page("distribution-shift", profile=profile, seed=seed)
+lab = Lab(profile, device, seed, data, scheduler)
+
+# %% [markdown]
+# ## Fifteen kinds of damage
+#
+# CIFAR-10-C {cite:p}`hendrycks2019` damages the CIFAR-10 test images in 15 ways, among them noise, blur, weather and
+# compression, each at five severities. The `paper` profile loads those files.
+#
+# The smaller profiles use a **stand-in**: they apply the same 15 kinds of damage with the `imagecorruptions` package
+# {cite:p}`michaelis2019`. Its strengths were chosen for large photographs, so on small images it is harsher than
+# CIFAR-10-C. A severity here is not the paper's severity of the same number.
+
+# %% tags=["jobs"]
+study = Classifiers(lab)
+settings = [setting for setting in study.settings if setting.dataset == study.sizes["shift"]["dataset"]]
+
+clean = {setting: Logits(study.samples(setting), study.test(setting)) for setting in settings}
+damaged = {(s, severity): Logits(study.samples(s), shifted(lab, severity)) for s in settings for severity in SEVERITIES}
+jobs = [clean, damaged]
+
+# %% tags=["hide-input"]
+lab.run(jobs)
+examples = {}
+for severity in (1, 3, 5):
+    images = lab.get(shifted(lab, severity))["x"]
+    examples[f"Severity {severity}"] = images[:: 2 * len(images) // len(CORRUPTIONS)]
+page.figure(
+    draw.gallery(examples),
+    caption=f"Eight of the corruptions, from the left: {', '.join(CORRUPTIONS[::2]).replace('_', ' ')}.",
+    alt="Three rows of eight images, more damaged from row to row.",
+)
+
+# %% [markdown]
+# ## The experiment
+#
+# The task is to tell damaged images from clean ones. We compute an AUROC for each corruption and severity, and the
+# accuracy that the average model still has there.
+#
+# Expect modest numbers. If half of the damaged images look like clean ones to the model, and the other half are caught
+# for certain, the AUROC is $\tfrac12 \cdot 0.5 + \tfrac12 \cdot 1 = 0.75$.
+
+# %%
+familiar = {setting: measure_table(lab.logits(job)) for setting, job in clean.items()}
+tables = []
+for (setting, severity), job in damaged.items():
+    measures = measure_table(lab.logits(job))
+    measures["right"] = predictions(lab.logits(job))["average"] == lab.labels(job)
+    for number, part in measures.groupby(measures.index * len(CORRUPTIONS) // len(measures)):
+        about = {"against": CORRUPTIONS[number], "severity": severity, **setting._asdict()}
+        accuracy = {"predictor": "average", "metric": "accuracy", "value": part.pop("right").mean()}
+        tables += [separate(familiar[setting], part, using=AUROC).assign(**about), pd.DataFrame([accuracy | about])]
+
+live = records.record("distribution-shift", pd.concat(tables).assign(task="shift"), lab)
+
+# %% tags=["hide-input"]
+SHOWN = ["TU(B/C2)", "AU(C)", "EU(C2)", "EU(C3)"]
+
+
+def by_severity(table):
+    summary = summarise(select(table, measure=SHOWN), ["posterior", "measure", "severity"])
+    fig = draw.curves(summary, "severity", "posterior", SHOWN, ("Severity", "AUROC"))
+    fig.axes[0].set_xticks(SEVERITIES)
+    return fig
+
+
+page.figure(
+    by_severity(live.table),
+    caption="The networks trained for this page, averaged over the 15 corruptions. A higher line notices the damage "
+    f"sooner. {showing.error_bars(live.table)}",
+    alt="AUROC against severity, for four measures and three posteriors.",
+    source=live.source,
+)
+
+# %% [markdown]
+# ## The recorded run
+#
+# The networks are those of {ref}`posterior-samples`. The damaged images are a stand-in, with
+# {glue:text}`images:,d` test images for each corruption and severity.
+
+# %% tags=["hide-input"]
+shown = records.largest("distribution-shift")
+recorded = select(shown.table, metric="auroc")
+shift = shown.sizes["classifiers"]["shift"]
+source = shown.source + ("" if shift["official"] else " The corruptions are a stand-in for CIFAR-10-C.")
+page.glue(images=shift["images"])
+page.figure(
+    by_severity(recorded),
+    caption=f"SEVERITY CAPTION {showing.error_bars(recorded)}",
+    alt="AUROC against severity on corrupted CIFAR-10, for four measures and three posteriors.",
+    source=source,
+)
+
+# %% [markdown]
+# FINDING severity
+#
+# Here are all 17 measures at the highest severity.
+
+# %% tags=["hide-input"]
+page.figure(
+    draw.ranking(summarise(select(recorded, severity=5), ["posterior", "measure"]), "posterior", chance=0.5),
+    caption=f"SEVEREST CAPTION {showing.error_bars(recorded)}",
+    alt="The AUROC of 17 measures at severity 5, in one panel for each posterior.",
+    source=source,
+)
+
+# %% [markdown]
+# ### Not all damage is alike
+#
+# The paper averages over the corruptions. Let us look inside that average.
+
+# %% tags=["hide-input"]
+kinds = summarise(select(recorded, posterior="ensemble", measure=["AU(C)", "EU(C2)"]), ["against", "measure"])
+order = ranking(select(recorded, posterior="ensemble", measure="EU(C2)"), "against").index
+fig, ax = plots.subplots(height=4.6)
+draw.dots(ax, kinds.set_index("against").loc[order].reset_index(), "against", "measure")
+ax.axvline(0.5, color="0.7", linewidth=1)
+ax.set_xlabel("AUROC of the ensemble, averaged over the severities")
+draw.legend(fig, ax, columns=2)
+page.figure(
+    fig,
+    caption=f"KINDS CAPTION {showing.error_bars(recorded)}",
+    alt="The AUROC of AU(C) and EU(C2) for each of the 15 corruptions.",
+    source=source,
+)
+
+# %% [markdown]
+# FINDING kinds
+
+# %% [markdown]
+# ## The verdicts
+#
+# The page {ref}`claims` has the criteria, which were fixed before the run, and the numbers.
+
+# %% tags=["hide-input"]
+page.table(showing.claims_of("distribution-shift"), caption="The paper's statements that the recorded run could test.")
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} A partial shift
+# :label: distribution-shift-1
+# A fault damages 30% of a camera's images. A measure has an AUROC of 0.9 for damaged against clean images. What is its
+# AUROC for *all* of this camera's images against clean ones?
+# ```
+
+# %% tags=["exercise"]
+answer = ...
+check("distribution-shift-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} distribution-shift-1
+# :class: dropdown
+# ```
+# The undamaged 70% are clean images against clean images, which is a coin toss.
+
+# %% tags=["solution"]
+answer = 0.3 * 0.9 + 0.7 * 0.5
+assert check("distribution-shift-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Averaging over corruptions
+# :label: distribution-shift-2
+# Show that, with equally many images of each corruption, the mean of the 15 AUROCs equals the AUROC of all damaged
+# images pooled. Is the same true of FPR95?
+# ```
+
+# %% [markdown] tags=["solution"]
+# ```{solution} distribution-shift-2
+# :class: dropdown
+# The AUROC is a mean over pairs of a damaged and a clean image. The pooled pairs fall into 15 groups of equal size, so
+# their mean is the mean of the groups' means. FPR95 is different: pooling picks one threshold for all corruptions, and
+# the hardest ones set it.
+# ```
+
+# %% [markdown]
+# ```{exercise} An alarm for a whole batch
+# :label: distribution-shift-3
+# A camera that has fogged up stays fogged up, so we can average the score over several images. Write a function that
+# cuts a vector of scores into consecutive groups of `size`, drops the remainder, and returns each group's mean. How
+# does the AUROC at severity 1 grow with the size?
+# ```
+
+
+# %% tags=["exercise"]
+def group_means(scores, size):
+    return ...
+
+
+check("distribution-shift-3", group_means)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} distribution-shift-3
+# :class: dropdown
+# ```
+# The noise of a mean falls with the square root of the size, while the shift stays. A weak detector for one image can
+# be a good one for a batch.
+
+
+# %% tags=["solution"]
+def group_means(scores, size):
+    return np.asarray(scores)[: len(scores) // size * size].reshape(-1, size).mean(1)
+
+
+assert check("distribution-shift-3", group_means)
+sets = [familiar[settings[0]], measure_table(lab.logits(damaged[settings[0], 1]))]
+for size in (1, 5, 20):
+    pair = [pd.DataFrame({"EU(C2)": group_means(table["EU(C2)"], size)}) for table in sets]
+    print(f"Groups of {size}: AUROC {separate(*pair, using=AUROC)['value'].item():.3f}")
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## The answer
+#
+# FINDING answer

@@ -1,0 +1,273 @@
+# ---
+# jupyter:
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
+# %% [markdown]
+# (misclassification)=
+# # Misclassification
+#
+# **Which measure best tells us that a prediction is wrong?**
+#
+# The framework suggests an answer: use the row of the table that matches the model that predicts. If the single model
+# predicts, use row A; if the average predicts, row B. This chapter tests that idea, following section 5.2 of
+# {cite:t}`schweighofer2024`. You need {ref}`nine-measures` and {ref}`posterior-samples`.
+
+# %% tags=["parameters", "hide-cell"]
+profile = "quick"
+device = "cpu"
+seed = 0
+data = None
+scheduler = None
+
+# %% tags=["setup", "hide-cell"]
+import pandas as pd
+
+import uqbook
+from uqbook.evidence import published, records, showing
+from uqbook.evidence.claims.judging import evaluate, gap, same_order
+from uqbook.evidence.intervals import interval, ranking, select, summarise
+from uqbook.evidence.predictors import predictions
+from uqbook.evidence.scoring import DETECTION, measure_table, score
+from uqbook.exercises import check
+from uqbook.lab.classifiers import Classifiers
+from uqbook.lab.laboratory import Lab
+from uqbook.lab.sampling import Logits
+from uqbook.page import Page
+from uqbook.plots import scores as draw
+
+page = Page("misclassification", profile=profile, seed=seed)
+lab = Lab(profile, device, seed, data, scheduler)
+
+# %% [markdown]
+# ## Why the predicting model matters
+#
+# Take three members and two classes. The first member is the single model. On both inputs below, the members' opinions
+# are the same three; only their order differs.
+
+# %%
+agrees = [[0.9, 0.1], [0.9, 0.1], [0.1, 0.9]]  # the single model is in the majority
+dissents = [[0.1, 0.9], [0.9, 0.1], [0.9, 0.1]]  # the single model is outvoted
+
+result = uqbook.decompose(probs=[agrees, dissents])
+table = pd.DataFrame({name: result[name] for name in ["AU(A)", "EU(C2)", "EU(A3)"]}, index=["agrees", "dissents"])
+page.table(table, caption="Only EU(A3) notices that the single model is outvoted.")
+
+# %% [markdown]
+# The single model is probably wrong on the second input. Its own entropy, AU(A), cannot know that. Nor can EU(C2),
+# which treats all members alike. EU(A3) asks how far the others are from *this* model, and it doubles.
+#
+# ## Scoring a detector
+#
+# A measure becomes a detector once we flag every input above some threshold. An error is the *positive* class. Three
+# metrics judge the detector:
+#
+# - **AUROC** is the chance that a random error scores higher than a random correct prediction, with a tie counting
+#   half. 1 is perfect and 0.5 is a coin toss.
+# - **AUPR** is the share of flagged inputs that really are errors, averaged over the thresholds at each error.
+# - **FPR95** is the share of correct predictions that we must flag to catch 95% of the errors. Lower is better.
+#
+# ## The experiment
+#
+# Three models may predict: the **single** model, the **average** of the samples, or a **sampled** model, drawn afresh
+# for each input. They match rows A, B and C. Each makes its own errors, so each is its own task.
+
+# %% tags=["jobs"]
+study, side_study = Classifiers(lab), Classifiers(lab, architectures=True)
+jobs = [{s: Logits(each.samples(s), each.test(s)) for s in each.settings} for each in (study, side_study)]
+
+
+# %%
+def detect_errors(requested, resamples):
+    tables = []
+    for setting, job in requested.items():
+        measures = measure_table(lab.logits(job))  # a column for each of the 17 measures
+        for predictor, predicted in predictions(lab.logits(job), lab.seed_of(setting.run)).items():
+            table = score(measures, predicted != lab.labels(job), DETECTION, resamples)
+            tables.append(table.assign(predictor=predictor, **setting._asdict()))
+    return pd.concat(tables)
+
+
+lab.run(jobs)
+main, side = detect_errors(jobs[0], study.resamples), detect_errors(jobs[1], side_study.resamples)
+live = records.record("misclassification", main.assign(task="misclassification"), lab)
+live_side = records.record("misclassification.architectures", side.assign(task="misclassification-architectures"), lab)
+
+# %% tags=["hide-input"]
+auroc = select(live.table, metric="auroc", predictor="single")
+page.figure(
+    draw.ranking(summarise(auroc, ["posterior", "measure"]), "posterior"),
+    caption="Detecting the single model's errors with the networks trained for this page. The dotted line marks the "
+    f"best measure of each panel. {showing.error_bars(auroc)}",
+    alt="The AUROC of 17 measures, in one panel for each posterior.",
+    source=live.source,
+)
+
+# %% [markdown]
+# With so few errors, the intervals overlap and no winner is clear.
+#
+# ## The recorded run
+#
+# CIFAR-10 gives many more errors to learn from. The table of {ref}`posterior-samples` lists how our setup differs from
+# the paper's. First the ensemble, under each predictor.
+
+# %% tags=["hide-input"]
+shown = records.largest("misclassification")
+recorded = select(shown.table, dataset="cifar10", metric="auroc")
+ensemble = select(recorded, posterior="ensemble")
+page.figure(
+    draw.ranking(summarise(ensemble, ["predictor", "measure"]), "predictor"),
+    caption=f"ENSEMBLE CAPTION {showing.error_bars(recorded)}",
+    alt="The AUROC of 17 measures for an ensemble on CIFAR-10, in one panel for each predictor.",
+    source=shown.source,
+)
+
+# %% [markdown]
+# FINDING ensemble
+#
+# Our AUROCs are lower than the paper's, since our networks are weaker. The *order* is what we can compare.
+
+# %% tags=["hide-input"]
+agreement = summarise(published.rank_correlations(ensemble), "predictor").set_index("predictor")["value"]
+page.figure(
+    draw.against_published(showing.beside_published(ensemble, "predictor"), "predictor"),
+    caption="Each point is a measure; a rising line of points means the same order. The rank correlations are "
+    f"{', '.join(f'{value:.2f}' for value in agreement)}, from left to right.",
+    alt="Our AUROC against the published one for 17 measures, in one panel for each predictor.",
+    source=f"{shown.source} {published.CREDIT}",
+)
+
+# %% [markdown]
+# FINDING published
+#
+# ### The local posteriors
+#
+# For Laplace and dropout, the paper finds that TU(A2) and TU(A3) win whatever predicts.
+
+# %% tags=["hide-input"]
+local = select(recorded, posterior=["laplace", "dropout"], predictor="single")
+page.figure(
+    draw.ranking(summarise(local, ["posterior", "measure"]), "posterior"),
+    caption=f"LOCAL CAPTION {showing.error_bars(recorded)}",
+    alt="The AUROC of 17 measures for the single model's errors on CIFAR-10, under Laplace and under dropout.",
+    source=shown.source,
+)
+page.table(
+    showing.winners(select(shown.table, dataset="cifar10"), ["posterior", "predictor"]),
+    caption="The best measure and its score under each metric. Many of these wins are within the noise.",
+    source=shown.source,
+)
+
+# %% [markdown]
+# FINDING local
+#
+# ### Other architectures
+
+# %% tags=["hide-input"]
+shown_side = records.largest("misclassification.architectures")
+side = select(shown_side.table, dataset="cifar10", metric="auroc", predictor="single")
+page.figure(
+    draw.ranking(summarise(side, ["architecture", "measure"]), "architecture"),
+    caption=f"The single model's errors. {showing.side_study(shown_side.sizes)} {showing.error_bars(side)}",
+    alt="The AUROC of 17 measures for ensembles of three architectures.",
+    source=shown_side.source,
+)
+
+# %% [markdown]
+# FINDING architectures
+
+# %% [markdown]
+# ## The verdicts
+#
+# The page {ref}`claims` has the criteria, which were fixed before the run, and the numbers.
+
+# %% tags=["hide-input"]
+page.table(showing.claims_of("misclassification"), caption="The paper's statements that the recorded run could test.")
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} An AUROC with a tie
+# :label: misclassification-1
+# Four correct predictions score 0.1, 0.2, 0.4 and 0.7. Two errors score 0.4 and 0.9. Count the pairs to find the AUROC.
+# ```
+
+# %% tags=["exercise"]
+answer = ...
+check("misclassification-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} misclassification-1
+# :class: dropdown
+# ```
+# There are eight pairs. The error at 0.9 wins four. The error at 0.4 wins two and ties one.
+
+# %% tags=["solution"]
+answer = (4 + 2 + 0.5) / 8
+assert check("misclassification-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} The best possible detector
+# :label: misclassification-2
+# Suppose that the average model is exactly right: labels really are drawn from $p_\mathcal{D}$. The single model
+# predicts class $k$. What is the probability that it is wrong? Show that AU(B) cannot always rank inputs by that
+# probability, even with two classes.
+# ```
+
+# %% [markdown] tags=["solution"]
+# ```{solution} misclassification-2
+# :class: dropdown
+# It is $1 - p_\mathcal{D}(k)$. Take two inputs with $p_\mathcal{D} = (0.8, 0.2)$, where the single model predicts the
+# first class on one and the second class on the other. Its chances of error are 0.2 and 0.8, but AU(B) is the same for
+# both. A measure must look at the single model to tell them apart.
+# ```
+
+# %% [markdown]
+# ```{exercise} A measure made for the task
+# :label: misclassification-3
+# Turn the last exercise into a score: one minus the probability that the average model gives to the single model's
+# predicted class. Write it for logits of shape (inputs, samples, classes). Does it beat the 17 measures?
+# ```
+
+
+# %% tags=["exercise"]
+def chance_of_error(logits):
+    return ...
+
+
+check("misclassification-3", chance_of_error)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} misclassification-3
+# :class: dropdown
+# ```
+# This is TU(B1) under the zero-one score with the single model as the reference; see {ref}`other-scores`. Compare the
+# two numbers with the width of the intervals above before you declare a winner.
+
+
+# %% tags=["solution"]
+def chance_of_error(logits):
+    return 1 - logits.softmax(-1).mean(1)[range(len(logits)), logits[:, 0].argmax(-1)]
+
+
+assert check("misclassification-3", chance_of_error)
+job = jobs[0][study.settings[0]]
+wrong = predictions(lab.logits(job))["single"] != lab.labels(job)
+best = max(uqbook.metrics.auroc(values, wrong) for _, values in measure_table(lab.logits(job)).items())
+print(
+    f"This score: {uqbook.metrics.auroc(chance_of_error(lab.logits(job)), wrong):.3f}. The best of the 17: {best:.3f}."
+)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## The answer
+#
+# FINDING answer

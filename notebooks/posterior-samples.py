@@ -1,0 +1,459 @@
+# ---
+# jupyter:
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
+# %% [markdown]
+# (posterior-samples)=
+# # Posterior samples
+#
+# **A neural network has no posterior that we can write down. What do we get from the three usual substitutes?**
+#
+# Every measure of {ref}`nine-measures` needs samples: several models that all explain the training data. This chapter
+# makes them in three ways, checks how good they are, and sets up the networks for the rest of this part. It follows
+# section 5.1 of {cite:t}`schweighofer2024`. You need to know what it means to train a classifier.
+
+# %% tags=["parameters", "hide-cell"]
+profile = "quick"
+device = "cpu"
+seed = 0
+data = None
+scheduler = None
+
+# %% tags=["setup", "hide-cell"]
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+
+from uqbook import plots
+from uqbook.evidence import published, records, showing
+from uqbook.evidence.claims.judging import evaluate, level
+from uqbook.evidence.intervals import select, summarise
+from uqbook.evidence.predictors import predictions
+from uqbook.evidence.scoring import AUROC, histogram, measure_table, score, separate
+from uqbook.exercises import check
+from uqbook.lab import profiles
+from uqbook.lab.classifiers import Classifiers
+from uqbook.lab.laboratory import Lab
+from uqbook.lab.sampling import Logits
+from uqbook.page import Page
+from uqbook.plots import scores as draw
+
+page = Page("posterior-samples", profile=profile, seed=seed)
+lab = Lab(profile, device, seed, data, scheduler)
+
+# %% [markdown]
+# ## Three ways to sample models
+#
+# - A **deep ensemble** {cite:p}`lakshminarayanan2017` trains the same network several times from different random
+#   starts. Each member is a sample.
+# - The **Laplace approximation** {cite:p}`daxberger2021` trains one network, and places a Gaussian around the weights
+#   of its last layer: narrow in directions where the loss rises fast, and wide where it is flat. Each draw is a sample.
+# - **MC dropout** {cite:p}`gal2016` trains one network while switching random units off, and keeps doing so
+#   afterwards. Each pattern of switched-off units is a sample.
+#
+# The paper calls the ensemble *global*, since its members land in different valleys of the loss. The other two are
+# *local*: they stay near one network. In all three, sample 0 is the **single model**, the one you would use if you did
+# not care about uncertainty: the first member, the trained network, or the pass with every unit on.
+#
+# One detail is easy to get wrong. Sample 3 must be the *same model* for every input. So we draw the Gaussian's weights
+# and the dropout patterns once, and keep them.
+#
+# The laboratory describes the work first and does it afterwards, so that a large run can spread over many machines.
+
+# %% tags=["jobs"]
+study, side_study = Classifiers(lab), Classifiers(lab, architectures=True)
+fit = study.sizes["fit"]
+
+on_test = {setting: Logits(study.samples(setting), study.test(setting)) for setting in study.settings}
+on_training = {s: Logits(study.samples(s), study.training(s, fit["images"])) for s in study.settings}
+side_on_test = {s: Logits(side_study.samples(s), side_study.test(s)) for s in side_study.settings}
+jobs = [on_test, on_training, side_on_test]
+
+# %%
+lab.run(jobs)
+
+first = study.settings[0]  # the first run's ensemble
+print("(inputs, samples, classes):", tuple(lab.logits(on_test[first]).shape))
+
+# %% [markdown]
+# Here is what the samples say about one test image: the one on which the ensemble disagrees most.
+
+# %% tags=["hide-input"]
+disputed = measure_table(lab.logits(on_test[first]))["EU(C2)"].idxmax()
+fig, axes = plots.subplots(1, 4, height=2.3, width_ratios=[1, 2, 2, 2])
+axes[0].imshow(lab.get(study.test(first))["x"][disputed].permute(1, 2, 0).squeeze(), cmap="gray")
+axes[0].set_title(f"Class {lab.labels(on_test[first])[disputed]}")
+axes[0].axis("off")
+for ax, setting in zip(axes[1:], study.settings, strict=False):
+    chances = lab.logits(on_test[setting])[disputed].softmax(-1)
+    sns.heatmap(chances, vmin=0, vmax=1, cmap="Blues", cbar=False, xticklabels=3, yticklabels=2, ax=ax)
+    ax.set(title=draw.title(setting.posterior), xlabel="Class")
+axes[1].set_ylabel("Sample")
+page.figure(
+    fig,
+    caption="Each row is one sample's prediction, from white for probability 0 to dark blue for 1. Rows that differ "
+    "mean epistemic uncertainty; a row that is spread out means aleatoric uncertainty.",
+    alt="A test image beside three grids of class probabilities, one for each posterior.",
+)
+
+# %% [markdown]
+# ## Are the samples good models?
+#
+# We judge a model by its accuracy and its **negative log-likelihood** (NLL): the mean of $-\log p(y \mid x)$ at the
+# true label $y$. Lower is better.
+#
+# Suppose two members give the true class 0.9 and 0.1. Their NLLs are 0.11 and 2.30 nats, or 1.20 on average. The
+# *average model* gives 0.5, and its NLL is only 0.69. Averaging forgives one member's confident mistake.
+#
+# So we score three things: the single model, the average model, and the other samples, one by one.
+
+
+# %%
+def quality(job):
+    log_p, labels = lab.logits(job).double().log_softmax(-1), lab.labels(job)
+    average = log_p.logsumexp(1, keepdim=True) - np.log(log_p.shape[1])
+    rows = []
+    for predictor, models in {"single": log_p[:, :1], "average": average, "sampled": log_p[:, 1:]}.items():
+        each = {
+            "nll": -models[range(len(labels)), :, labels].mean(1),
+            "accuracy": (models.argmax(-1) == labels[:, None]).double().mean(1),
+        }
+        rows += [(predictor, metric, values.numpy()) for metric, values in each.items()]
+    return rows  # one value for each input
+
+
+# %% tags=["hide-input"]
+def means(values, resamples):
+    """The mean over the inputs, and over bootstrap resamples of them."""
+    table = score(pd.DataFrame({"": values}), values, {"mean": lambda column, _: column.mean()}, resamples)
+    return table[["resample", "value"]]
+
+
+def qualities(requested, resamples, task):
+    return pd.concat(
+        means(values, resamples).assign(task=task, predictor=predictor, metric=metric, **setting._asdict())
+        for setting, job in requested.items()
+        for predictor, metric, values in quality(job)
+    )
+
+
+fits = qualities(on_training, study.resamples, "quality").query("metric == 'accuracy'")
+tables = [qualities(on_test, study.resamples, "quality"), fits.assign(metric="training-accuracy")]
+
+# The paper divides AU(C) and EU(C2) by log K, their upper bound, to compare data sets.
+bins = []
+for setting, job in on_test.items():
+    normalised = measure_table(lab.logits(job))[["AU(C)", "EU(C2)"]] / np.log(lab.logits(job).shape[-1])
+    for name, values in normalised.items():
+        about = {"measure": name, **setting._asdict()}
+        tables.append(
+            means(values.to_numpy(), study.resamples).assign(task="quality", metric="normalised-mean", **about)
+        )
+        bins.append(histogram(values, np.linspace(0, 1, 26)).assign(**about))
+
+live = records.record("posterior-samples", pd.concat(tables), lab)
+live_bins = records.record("posterior-samples.histograms", pd.concat(bins), lab)
+side = qualities(side_on_test, side_study.resamples, "quality-architectures")
+live_side = records.record("posterior-samples.architectures", side, lab)
+
+page.table(
+    showing.crosstab(select(live.table, metric=["nll", "accuracy"]), ["posterior", "predictor"], "metric"),
+    caption=f"The networks that this page has just trained. {showing.error_bars(live.table)}",
+    source=live.source,
+)
+
+# %% [markdown]
+# ## Scoring the networks as they learn
+#
+# One more experiment needs the same ensemble. A pilot run suggested that the *ranking* of the measures depends on how
+# closely the networks fit their training images, which the paper does not discuss. So we keep snapshots during
+# training. The data and the augmentation stay fixed; only the epoch changes.
+
+# %% tags=["jobs"]
+ensembles = [s for s in study.settings if s[:3] == study.settings[0][:3] and s.run < fit["runs"]]
+jobs = snapshots = {
+    (setting, epoch): {
+        name: Logits(replace(study.samples(setting), epoch=epoch), images)
+        for name, images in {
+            "training": study.training(setting, fit["images"]),
+            "test": study.test(setting, fit["images"]),
+            **{name: lab.split(name, "test", fit["images"]) for name in fit["ood"]},
+        }.items()
+    }
+    for setting in ensembles
+    for epoch in [*study.recipe.snapshots, study.recipe.epochs]
+}
+
+# %% [markdown]
+# Each snapshot is scored on the tasks of {ref}`misclassification` and {ref}`ood-detection`, which explain them.
+
+# %% tags=["hide-input"]
+lab.run(jobs)
+resamples = study.sizes["resamples"] if fit["runs"] == 1 else 0
+tables = []
+for (setting, epoch), job in snapshots.items():
+    familiar, found = measure_table(lab.logits(job["test"])), []
+    for name in fit["ood"]:
+        strange = measure_table(lab.logits(job[name]))
+        found.append(separate(familiar, strange, resamples, AUROC).assign(task="ood-snapshots", against=name))
+    for predictor in ["single", "average"]:
+        wrong = predictions(lab.logits(job["test"]))[predictor] != lab.labels(job["test"])
+        table = score(familiar, wrong, AUROC, resamples)
+        found.append(table.assign(task="misclassification-snapshots", predictor=predictor))
+    for name, metric in [("training", "training-accuracy"), ("test", "accuracy")]:
+        right = lab.logits(job[name]).argmax(-1) == lab.labels(job[name])[:, None]
+        table = means(right.double().mean(1).numpy(), resamples)
+        found.append(table.assign(task="quality-snapshots", predictor="sampled", metric=metric))
+    tables.append(pd.concat(found).assign(epoch=epoch, **setting._asdict()))
+live_snapshots = records.record("posterior-samples.snapshots", pd.concat(tables), lab)
+
+# %% [markdown]
+# ## The recorded run
+#
+# Digits show how the experiment works, but they are too easy to settle anything. From here on, each chapter of this
+# part turns to tables that we recorded by running these same cells on CIFAR-10 {cite:p}`krizhevsky2009` with ResNet-18
+# {cite:p}`he2016`. The run is much smaller than the paper's.
+
+# %% tags=["hide-input"]
+shown = records.largest("posterior-samples")
+recorded = select(shown.table, dataset="cifar10")
+page.table(
+    showing.setups(
+        {
+            f"Ours ({shown.profile})": shown.sizes["classifiers"],
+            "The paper": profiles.load("paper").studies["classifiers"],
+        }
+    ),
+    caption="Every difference in setup. The paper's column follows the authors' code where the text differs from it.",
+)
+
+
+def found(metric, predictor, posterior="ensemble"):
+    return evaluate(level(metric=metric, predictor=predictor, posterior=posterior), recorded).value
+
+
+page.glue(
+    fit=found("training-accuracy", "sampled"),
+    single=found("accuracy", "single"),
+    average=found("accuracy", "average"),
+    dropout_fit=found("training-accuracy", "single", "dropout"),
+)
+
+# %% [markdown]
+# Pilot runs guided this recipe. The first suggested that the measures rank as in the paper only when the networks fit
+# their training images, as they do after the paper's 100 epochs. So we spent our few processor hours on fit, and gave
+# up accuracy: few images, no random crops, and Muon {cite:p}`jordan2024`, an optimiser that needs few epochs. The
+# pilots for the optimiser and the sizes looked only at accuracy, on training images.
+#
+# Our members classify {glue:text}`fit:.1%` of their training images correctly. On the test set the single model reaches
+# {glue:text}`single:.1%` and the average {glue:text}`average:.1%`; the paper has 93.7% and 95.1%. Keep that gap in mind
+# whenever a result differs from theirs.
+
+
+# %% tags=["hide-input"]
+def compare(table, across):
+    fig, axes = plots.subplots(1, 2, height=2.9, sharey=True)
+    for ax, metric, label in zip(axes, ["nll", "accuracy"], ["NLL (nats)", "Accuracy"], strict=True):
+        draw.dots(ax, summarise(select(table, metric=metric), [across, "predictor"]), across, "predictor")
+        ax.set_xlabel(label)
+    draw.legend(fig, axes[0], columns=3)
+    return fig
+
+
+page.figure(
+    compare(recorded, "posterior"),
+    caption=f"Averaging helps the ensemble far more than it helps the local posteriors. {showing.error_bars(recorded)}",
+    alt="NLL and accuracy of the single, the average and a sampled model, for three posteriors.",
+    source=shown.source,
+)
+
+# %% [markdown]
+# FINDING quality
+#
+# How much uncertainty does each posterior report? We take AU(C) and EU(C2) of each test image, and divide by $\log K$,
+# the most that their sum can be.
+
+# %% tags=["hide-input"]
+shown_bins = records.largest("posterior-samples.histograms")
+fig, parts = draw.panels(select(shown_bins.table, dataset="cifar10"), "measure", height=3.3, sharex=True, sharey=True)
+for ax, part in parts:
+    for number, (name, rows) in enumerate(part.groupby("posterior", sort=False)):
+        draw.steps(ax, rows, color=plots.PALETTE[number], linestyle=["-", "--", ":"][number], label=draw.title(name))
+    ax.set(xlabel="Value / log K", yscale="log", ylim=(1e-4, 1))
+parts[0][0].set_ylabel("Share of test images")
+draw.legend(fig, parts[0][0], columns=3)
+page.figure(
+    fig,
+    caption="The posteriors differ most in their epistemic part. The runs are pooled, and the scale is logarithmic.",
+    alt="Histograms of normalised aleatoric and epistemic uncertainty for the three posteriors.",
+    source=shown_bins.source,
+)
+page.glue(
+    **{
+        f"eu_{name}": evaluate(level(measure="EU(C2)", posterior=name), recorded).value
+        for name in ["ensemble", "laplace", "dropout"]
+    }
+)
+
+# %% [markdown]
+# FINDING eu
+#
+# ## Does the fit change the ranking?
+#
+# The paper publishes the AUROC of all 17 measures for its CIFAR-10 ensemble. For each snapshot we compute the **rank
+# correlation** of our 17 values with theirs: 1 if the order is the same, 0 if unrelated, and −1 if reversed.
+
+# %% tags=["hide-input"]
+shown_snapshots = records.largest("posterior-samples.snapshots")
+history = shown_snapshots.table.assign(task=lambda table: table["task"].str.removesuffix("-snapshots"))
+agreement = summarise(published.rank_correlations(history, by=("epoch",)), ["task", "epoch"])
+learning = summarise(select(history, task="quality"), ["metric", "epoch"])
+
+fig, axes = plots.subplots(1, 2, height=3.3, sharex=True)
+lines = {"training-accuracy": "Training", "accuracy": "Test", "ood": "OOD", "misclassification": "Errors"}
+for number, (name, label) in enumerate(lines.items()):
+    ax, table = (axes[0], learning) if number < 2 else (axes[1], agreement)
+    draw.band(
+        ax, table[table.iloc[:, 0] == name], "epoch", color=plots.PALETTE[number], marker="osD^"[number], label=label
+    )
+    ax.legend()
+axes[0].set(xlabel="Epoch", ylabel="Members' accuracy", xticks=learning["epoch"].unique())
+axes[1].set(xlabel="Epoch", ylabel="Rank correlation with the paper")
+page.figure(
+    fig,
+    caption=f"SNAPSHOT CAPTION {showing.error_bars(history)}",
+    alt="Left: training and test accuracy by epoch. Right: rank correlation with the published AUROCs by epoch.",
+    source=shown_snapshots.source,
+)
+page.glue(fit_images=shown_snapshots.sizes["classifiers"]["fit"]["images"])
+
+# %% [markdown]
+# The next figure shows which measures move. It gives each one's place among the 17, so that the general rise in AUROC
+# does not hide the changes in order.
+
+# %% tags=["hide-input"]
+SHOWN = ["TU(B/C2)", "AU(C)", "EU(C2)", "EU(A3)"]
+places = summarise(select(history, metric="auroc"), ["task", "epoch", "measure"])
+places["value"] = places.groupby(["task", "epoch"])["value"].rank(ascending=False, method="min")
+places = places.assign(low=places["value"], high=places["value"])
+fig = draw.curves(places, "epoch", "task", SHOWN, ("Epoch", "Place among the 17"))
+fig.axes[0].set(ylim=(17.5, 0.5), yticks=[1, 5, 9, 13, 17], xticks=places["epoch"].unique())
+page.figure(
+    fig,
+    caption="The same networks, the same data, and a different order at each epoch. The best measure is at the top.",
+    alt="The rank of four measures against the epoch, for OOD detection and for misclassification.",
+    source=shown_snapshots.source,
+)
+
+# %% [markdown]
+# FINDING snapshots
+#
+# ## Other architectures
+#
+# Appendix B.4 repeats the ensemble with DenseNet-169 {cite:p}`huang2017` and RegNet-Y 800MF {cite:p}`radosavovic2020`.
+
+# %% tags=["hide-input"]
+shown_side = records.largest("posterior-samples.architectures")
+page.figure(
+    compare(select(shown_side.table, dataset="cifar10"), "architecture"),
+    caption=f"{showing.side_study(shown_side.sizes)} {showing.error_bars(shown_side.table)}",
+    alt="NLL and accuracy of the single, the average and a sampled model, for three architectures.",
+    source=shown_side.source,
+)
+
+# %% [markdown]
+# FINDING architectures
+
+# %% [markdown]
+# ## The verdicts
+#
+# The page {ref}`claims` has the criteria, which were fixed before the run, and the numbers.
+
+# %% tags=["hide-input"]
+page.table(showing.claims_of("posterior-samples"), caption="The paper's statements that the recorded run could test.")
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} Averaging by hand
+# :label: posterior-samples-1
+# Three members give the true class the probabilities 0.8, 0.5 and 0.02. What is the NLL of the average model?
+# ```
+
+# %% tags=["exercise"]
+answer = ...
+check("posterior-samples-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} posterior-samples-1
+# :class: dropdown
+# ```
+# Average the probabilities first, and take the logarithm afterwards.
+
+# %% tags=["solution"]
+answer = -np.log(np.mean([0.8, 0.5, 0.02]))
+assert check("posterior-samples-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Averaging never hurts the NLL
+# :label: posterior-samples-2
+# Show that the average model's NLL is at most the mean of its samples' NLLs. When are they equal? Does it follow that
+# the average beats the *single* model?
+# ```
+
+# %% [markdown] tags=["solution"]
+# ```{solution} posterior-samples-2
+# :class: dropdown
+# Let $q_n$ be the probability that sample $n$ gives the true class. The logarithm is concave, so Jensen's inequality
+# gives $-\log \frac1N \sum_n q_n \le -\frac1N \sum_n \log q_n$, with equality only if all $q_n$ are equal. Now average
+# over the inputs. It does not follow for the single model, which may be much better than a typical sample. In an
+# ensemble it is a typical sample; under Laplace and dropout it is special.
+# ```
+
+# %% [markdown]
+# ```{exercise} How many members?
+# :label: posterior-samples-3
+# Write a function that takes logits of shape (inputs, samples, classes) and the labels, and returns the NLL of the
+# average of the first $n$ samples for $n = 1, \dots, N$. Try it on the ensemble. Which member brings the largest gain?
+# ```
+
+
+# %% tags=["exercise"]
+def nll_by_size(logits, labels):
+    return ...
+
+
+check("posterior-samples-3", nll_by_size)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} posterior-samples-3
+# :class: dropdown
+# ```
+# A running mean of the true class's probability does it. The gains usually shrink quickly after the second member.
+
+
+# %% tags=["solution"]
+def nll_by_size(logits, labels):
+    true_class = logits.double().softmax(-1)[range(len(labels)), :, labels].numpy()
+    return -np.log(true_class.cumsum(1) / np.arange(1, logits.shape[1] + 1)).mean(0)
+
+
+assert check("posterior-samples-3", nll_by_size)
+print(nll_by_size(lab.logits(on_test[first]), lab.labels(on_test[first])).round(3))
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## The answer
+#
+# FINDING answer

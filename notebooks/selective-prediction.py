@@ -1,0 +1,233 @@
+# ---
+# jupyter:
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
+# %% [markdown]
+# (selective-prediction)=
+# # Selective prediction
+#
+# **If a model may pass its hardest inputs to a person, which measure should choose them?**
+#
+# This is {ref}`misclassification` seen from the user's side. We no longer ask how well errors are ranked, but how
+# accurate the model is on the inputs that it keeps. The chapter follows sections 5.3 and B.2 of
+# {cite:t}`schweighofer2024`.
+
+# %% tags=["parameters", "hide-cell"]
+profile = "quick"
+device = "cpu"
+seed = 0
+data = None
+scheduler = None
+
+# %% tags=["setup", "hide-cell"]
+import numpy as np
+import pandas as pd
+
+from uqbook import metrics
+from uqbook.evidence import records, showing
+from uqbook.evidence.claims.judging import evaluate, same_order
+from uqbook.evidence.intervals import ranking, select, summarise
+from uqbook.evidence.predictors import predictions
+from uqbook.evidence.scoring import measure_table, score
+from uqbook.exercises import check
+from uqbook.lab.classifiers import Classifiers
+from uqbook.lab.laboratory import Lab
+from uqbook.lab.sampling import Logits
+from uqbook.page import Page
+from uqbook.plots import scores as draw
+
+page = Page("selective-prediction", profile=profile, seed=seed)
+lab = Lab(profile, device, seed, data, scheduler)
+
+# %% [markdown]
+# ## The accuracy-retention curve
+#
+# Sort the inputs from most to least certain, keep the first few, and measure the accuracy on those. Here are six
+# predictions, two of them wrong.
+
+# %%
+uncertainty = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6]
+correct = [1, 1, 1, 0, 1, 0]
+
+retained, accuracy = metrics.accuracy_retention_curve(uncertainty, correct, min_retained=0.5)
+page.table(pd.DataFrame({"retained": retained, "accuracy": accuracy}), caption="Keeping three, four, five or all six.")
+
+# %% [markdown]
+# The mean of these accuracies, from half of the inputs to all of them, is the **area under the accuracy-retention
+# curve** (AUARC). A measure that knows nothing gets the model's plain accuracy, so always read an AUARC beside that.
+#
+# The paper's code samples the curve at 51 points. We use every point, and average over the orders of tied inputs.
+#
+# ## The experiment
+#
+# The networks and the three predictors are those of {ref}`misclassification`.
+
+# %% tags=["jobs"]
+study = Classifiers(lab)
+jobs = {setting: Logits(study.samples(setting), study.test(setting)) for setting in study.settings}
+
+# %%
+lab.run(jobs)
+shares = np.linspace(0.5, 1, 11)
+areas, curves = [], []
+for setting, job in jobs.items():
+    measures = measure_table(lab.logits(job)).assign(random=0.0)  # one big tie: every order is as likely
+    for predictor, predicted in predictions(lab.logits(job), lab.seed_of(setting.run)).items():
+        correct, about = predicted == lab.labels(job), {"predictor": predictor, **setting._asdict()}
+        areas.append(score(measures, correct, {"auarc": metrics.auarc}, study.resamples).assign(**about))
+        for name, values in measures.items():
+            curve = np.interp(shares, *metrics.accuracy_retention_curve(values, correct))
+            curves.append(pd.DataFrame({"measure": name, "retained": shares, "resample": 0, "value": curve, **about}))
+
+live = records.record("selective-prediction", pd.concat(areas).assign(task="selective-prediction"), lab)
+live_curves = records.record("selective-prediction.curves", pd.concat(curves), lab)
+
+# %% tags=["hide-input"]
+SHOWN = ["TU(A3)", "TU(B/C3)", "AU(A)", "EU(C2)"]
+
+
+def retention(table):
+    summary = summarise(select(table, predictor="single", measure=SHOWN), ["posterior", "measure", "retained"])
+    return draw.curves(summary, "retained", "posterior", SHOWN, ("Share retained", "Accuracy"))
+
+
+page.figure(
+    retention(live_curves.table),
+    caption="The single model, with the networks trained for this page. All curves meet at the right, where nothing is "
+    "rejected. The higher a curve to the left of that, the better the measure.",
+    alt="Accuracy against the share of inputs retained, for four measures and three posteriors.",
+    source=live_curves.source,
+)
+
+# %% [markdown]
+# ## The recorded run
+#
+# On CIFAR-10, with the setup of {ref}`posterior-samples`, there is far more to gain.
+
+# %% tags=["hide-input"]
+shown, shown_curves = records.largest("selective-prediction"), records.largest("selective-prediction.curves")
+recorded, recorded_curves = (select(each.table, dataset="cifar10") for each in (shown, shown_curves))
+page.figure(
+    retention(recorded_curves),
+    caption=f"CURVES CAPTION {showing.error_bars(recorded_curves)}",
+    alt="Accuracy against the share of CIFAR-10 test images retained, for four measures and three posteriors.",
+    source=shown_curves.source,
+)
+
+# %% [markdown]
+# FINDING curves
+#
+# The AUARC sums each curve up in one number, so that we can see all 17 measures.
+
+# %% tags=["hide-input"]
+ensemble = select(recorded, posterior="ensemble")
+page.figure(
+    draw.ranking(summarise(ensemble, ["predictor", "measure"]), "predictor", "AUARC"),
+    caption=f"ENSEMBLE CAPTION {showing.error_bars(ensemble)}",
+    alt="The AUARC of 17 measures for an ensemble on CIFAR-10, in one panel for each predictor.",
+    source=shown.source,
+)
+table = showing.winners(recorded, ["posterior", "predictor"])
+table["Rejecting at random"] = ranking(select(recorded, measure="random"), ["posterior", "predictor"])
+page.table(table, caption="The best measure and its AUARC, beside the plain accuracy.", source=shown.source)
+
+# %% [markdown]
+# FINDING auarc
+
+# %% [markdown]
+# ## The verdicts
+#
+# The page {ref}`claims` has the criteria, which were fixed before the run, and the numbers.
+
+# %% tags=["hide-input"]
+page.table(
+    showing.claims_of("selective-prediction"), caption="The paper's statements that the recorded run could test."
+)
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} An AUARC by hand
+# :label: selective-prediction-1
+# Four predictions have uncertainties 0.3, 0.1, 0.9 and 0.5. The first and the third are wrong. What is the AUARC from
+# half of the inputs to all of them?
+# ```
+
+# %% tags=["exercise"]
+answer = ...
+check("selective-prediction-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} selective-prediction-1
+# :class: dropdown
+# ```
+# From most to least certain they are right, wrong, right, wrong. Keep two, three and four.
+
+# %% tags=["solution"]
+answer = (1 / 2 + 2 / 3 + 2 / 4) / 3
+assert check("selective-prediction-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} The ceiling
+# :label: selective-prediction-2
+# A model has accuracy $a \ge 1/2$ on very many inputs. Show that no measure can have an AUARC above
+# $2a - 1 - 2a \log a$.
+# ```
+
+# %% [markdown] tags=["solution"]
+# ```{solution} selective-prediction-2
+# :class: dropdown
+# A perfect measure rejects the errors first. When a share $r$ is kept, its accuracy is 1 for $r \le a$, and $a / r$
+# beyond. The mean over $r$ from $1/2$ to 1 is
+# $2 \left(a - \tfrac12 + \int_a^1 \frac{a}{r} \, dr\right) = 2a - 1 - 2a \log a$. The ceiling depends on $a$, so AUARCs
+# of different models mostly compare their accuracies.
+# ```
+
+# %% [markdown]
+# ```{exercise} How much can we keep?
+# :label: selective-prediction-3
+# Users often ask the reverse question. Write a function that returns the largest share of inputs that can be kept with
+# an accuracy of at least `target`, or 0 if there is none. How much can the ensemble keep at 99%?
+# ```
+
+
+# %% tags=["exercise"]
+def coverage(scores, correct, target):
+    return ...
+
+
+check("selective-prediction-3", coverage)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} selective-prediction-3
+# :class: dropdown
+# ```
+# The curve can dip below the target and come back, so look for the *last* point that reaches it. A share chosen on the
+# test set is optimistic; {ref}`own-model` chooses on one half and checks on the other.
+
+
+# %% tags=["solution"]
+def coverage(scores, correct, target):
+    retained, accuracy = metrics.accuracy_retention_curve(scores, correct)
+    return retained[accuracy >= target].max(initial=0)
+
+
+assert check("selective-prediction-3", coverage)
+job = jobs[study.settings[0]]
+correct = predictions(lab.logits(job))["average"] == lab.labels(job)
+print(f"{coverage(measure_table(lab.logits(job))['TU(B/C2)'], correct, 0.99):.1%}")
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## The answer
+#
+# FINDING answer
