@@ -10,8 +10,11 @@ from uqbook.publish.execute import ChapterError, declared_parameters, read
 
 def experiments(names: Sequence[str]) -> dict[str, Path]:
     """The named experiment chapters in reading order, or all of them."""
-    found = {name: script for name, script in chapters().items() if "profile" in declared_parameters(script)}
-    return select(names, found) if names else found
+    chosen = select(names, chapters())
+    found = {name: script for name, script in chosen.items() if "profile" in declared_parameters(script)}
+    if names and (plain := [name for name in chosen if name not in found]):
+        raise ChapterError(f"{plain[0]} takes no profile, so it has nothing to record. Run: uqbook build {plain[0]}")
+    return found
 
 
 def described_jobs(script: Path, parameters: Mapping[str, object]) -> list[Any]:
