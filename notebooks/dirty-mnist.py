@@ -1,0 +1,221 @@
+# ---
+# jupyter:
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
+# %% [markdown]
+# (dirty-mnist)=
+# # Dirty-MNIST
+#
+# **Can entropy tell an unfamiliar image from a familiar one that is merely hard to read?**
+#
+# Benchmarks are tidy: nearly every MNIST digit has one obvious label. Real handwriting has fours that might be nines.
+# {cite:t}`kirsch2021` argue that entropy passes for an OOD detector only because of this tidiness, and they build an
+# untidy MNIST to show it. We build one too. You need {ref}`nine-measures`, and the AUROC from {ref}`ood-detection`.
+
+# %% tags=["parameters", "hide-cell"]
+profile = "quick"
+device = "cpu"
+seed = 0
+data = None
+scheduler = None
+
+# %% tags=["setup", "hide-cell"]
+import numpy as np
+import pandas as pd
+import torch
+
+import uqbook
+from uqbook import plots
+from uqbook.evidence import records, showing
+from uqbook.evidence.intervals import select
+from uqbook.evidence.scoring import histogram, separate
+from uqbook.exercises import check
+from uqbook.lab.ambiguous import MOST_INFORMATION
+from uqbook.lab.dirty import DirtyMNIST
+from uqbook.lab.laboratory import Lab
+from uqbook.lab.sampling import EnsembleSamples, Logits
+from uqbook.lab.vae import decode_mixtures
+from uqbook.page import Page
+from uqbook.plots import digits
+from uqbook.plots import scores as draw
+
+page = Page("dirty-mnist", profile=profile, seed=seed)
+lab = Lab(profile, device, seed, data, scheduler)
+
+# %% [markdown]
+# ## Two roads to a high entropy
+#
+# Two networks must choose between "4" and "9". Shown a scrawl halfway between the two, both say fifty-fifty. Shown a
+# shoe, one is sure of a 4 and the other of a 9.
+
+# %%
+scrawl = [[0.5, 0.5], [0.5, 0.5]]
+shoe = [[0.99, 0.01], [0.01, 0.99]]
+pencil = uqbook.decompose(probs=[scrawl, shoe])
+
+# %% tags=["hide-input"]
+NAMES = {"AU(A)": "softmax entropy", "TU(B/C2)": "predictive entropy", "EU(C2)": "mutual information"}
+page.table(
+    pd.DataFrame({f"{words}, {name}": pencil[name] for name, words in NAMES.items()}, ["scrawl", "shoe"]).T,
+    caption="Only the mutual information ranks the shoe above the scrawl. Values are in nats.",
+)
+
+# %% [markdown]
+# The *softmax entropy* is that of one network, and it finds the shoe the easier of the two. The *predictive entropy*
+# is that of the average, and it cannot tell them apart. If a test set holds no scrawls, the second fault never shows.
+#
+# (dirty-mnist-generator)=
+# ## Making ambiguous digits
+#
+# We need thousands of scrawls, with labels. The recipe has four steps: mix, judge, filter and label.
+
+# %% tags=["jobs"]
+dirty = DirtyMNIST(lab)
+judged, kept = dirty.judged("test"), dirty.regenerated("test")
+jobs = [kept]
+
+# %%
+lab.run(jobs)
+
+# %% [markdown]
+# **Mix.** Averaging the pixels of two digits gives a double exposure, which nobody would write. So we train a
+# variational autoencoder {cite:p}`kingma2014`, which squeezes a digit into a code of 32 numbers and can draw it again
+# from that code. We average the *codes*, and let it draw the result.
+#
+# **Judge.** An ensemble of five LeNets {cite:p}`lecun1998`, trained on clean digits, reads each mixture.
+
+# %%
+vae, judges = dirty.vae.model(lab.bench), judged.samples.posterior(lab.bench)
+parents = lab.get(judged.images.parents)
+share = torch.linspace(0, 1, 9)
+
+
+def walk(first, second):
+    """Nine images from a `first` to a `second`, and the judges' average reading of each."""
+    ends = torch.stack([(parents["y"] == digit).nonzero()[0, 0] for digit in (first, second)])
+    images = decode_mixtures(vae, parents["x"], ends.expand(9, 2), torch.stack([1 - share, share], 1))
+    return images, judges.logits(images).softmax(-1).mean(1)
+
+
+# %% tags=["hide-input"]
+def strip(name, images, average):
+    return pd.DataFrame({"row": name, "pixels": digits.as_text(images), "label": digits.readings(average)})
+
+
+page.figure(
+    digits.labelled(pd.concat(strip(f"From {a} to {b}", *walk(a, b)) for a, b in [(4, 9), (3, 8), (1, 7)])),
+    caption="Between two codes, one digit turns into the other. Under each image are the classes to which the judges "
+    "give at least 15%.",
+    alt="Three rows of nine images, in which a 4 becomes a 9, a 3 an 8 and a 1 a 7.",
+)
+
+# %% [markdown]
+# **Filter.** Each candidate mixes two to four digits of different classes, with random weights. Many are plain
+# digits, and many are junk. The judges sort them by the two roads above. Where they disagree, the image is unlike their
+# training data, and it goes. Where they agree on being unsure, it is ambiguous. Of those, the rare ones with a high
+# entropy are favoured.
+
+# %%
+verdict = uqbook.decompose(logits=lab.logits(judged).numpy())
+entropy, information = verdict["TU(B/C2)"], verdict["EU(C2)"]
+chosen = lab.get(kept)["chosen"].numpy()
+
+# %% tags=["hide-input"]
+fig, ax = plots.subplots()
+ax.scatter(entropy[:4000], information[:4000], s=4, color="0.7", linewidths=0, label="candidates")
+ax.scatter(entropy[chosen], information[chosen], s=6, color=plots.PALETTE[2], linewidths=0, label="kept")
+ax.axhline(MOST_INFORMATION, color="0.2", linewidth=1, linestyle=":")
+ax.set(xlabel="Judges' predictive entropy (nats)", ylabel="Judges' mutual information (nats)")
+ax.legend(markerscale=3, loc="upper left")
+page.figure(
+    fig,
+    caption=f"Only mixtures below the dotted line, at {MOST_INFORMATION} nats, can be kept. The filter drops "
+    f"{np.mean(information[entropy > 0.5] > MOST_INFORMATION):.0%} of those with more than 0.5 nats of entropy.",
+    alt="A cloud of candidates in which mutual information grows with entropy. The kept ones lie along its bottom.",
+)
+
+# %% [markdown]
+# Keep that dotted line in mind. These digits are *selected* for a low mutual information, so a contest on them may be
+# tilted in its favour. {ref}`which-paper-controls` checks this.
+#
+# **Label.** Each kept image gets several labels, drawn from the judges' average. So the same picture appears in the
+# training set as a 4 and as a 9, and no amount of data can remove that doubt. No person has seen these images: our
+# digits are regenerated and model-labelled. The `paper` profile uses the authors' own files.
+
+# %% tags=["hide-input"]
+images, average = lab.get(judged.images)["x"], lab.logits(judged).softmax(-1).mean(1)
+groups = {
+    f"Kept: entropy from {low} to {high} nats": chosen[(low <= entropy[chosen]) & (entropy[chosen] < high)]
+    for low, high in [(0.05, 0.5), (0.5, 1.0), (1.0, 1.6)]
+} | {"Dropped: the judges disagree most": np.argsort(-information)}
+examples = pd.concat(strip(name, images[rows[:9]], average[rows[:9]]) for name, rows in groups.items())
+examples = records.largest("dirty-mnist.digits", records.record("dirty-mnist.digits", examples, lab))
+page.figure(
+    digits.labelled(examples.table),
+    caption="Ambiguous-MNIST, regenerated, with the judges' readings. The kept digits are the first of each band, not "
+    "a selection. Cover the labels and try to read them yourself.",
+    alt="Three rows of increasingly ambiguous digits, and a row of mixtures that were dropped.",
+    source=examples.source,
+)
+
+# %% [markdown]
+# (dirty-mnist-histograms)=
+# ## Three networks on three test sets
+#
+# *Dirty-MNIST* is half MNIST and half Ambiguous-MNIST. As in the paper's Figure 1, we train a LeNet, a VGG-16
+# {cite:p}`simonyan2015` and a ResNet-18 with spectral normalisation {cite:p}`he2016,miyato2018` on it. Both halves are
+# now in-distribution. Fashion-MNIST {cite:p}`xiao2017` is OOD.
+
+# %% tags=["jobs"]
+jobs = {
+    (architecture, run): {
+        name: Logits(EnsembleSamples((dirty.classifier(architecture, run),)), images)
+        for name, images in dirty.tests().items()
+    }
+    for run in range(dirty.sizes["runs"])
+    for architecture in dirty.sizes["models"]
+}
+
+# %%
+lab.run(jobs)
+
+PAIRS = [("mnist", "fashion-mnist"), ("ambiguous-mnist", "fashion-mnist"), ("dirty-mnist", "fashion-mnist")]
+PAIRS += [("mnist", "ambiguous-mnist")]
+scores, bins = [], []
+for (architecture, run), asked in jobs.items():
+    setting = {"architecture": architecture, "run": run}
+    entropies = {name: uqbook.decompose(logits=lab.logits(job).numpy())["AU(A)"] for name, job in asked.items()}
+    for name, values in entropies.items():
+        bins.append(histogram(values, np.linspace(0, np.log(10), 24)).assign(dataset=name, **setting))
+    entropies["dirty-mnist"] = np.concatenate([entropies["mnist"], entropies["ambiguous-mnist"]])
+    for lower, higher in PAIRS:
+        sides = [pd.DataFrame({"AU(A)": entropies[name]}) for name in (lower, higher)]
+        scores.append(separate(*sides, using={"auroc": uqbook.metrics.auroc}))
+        scores[-1] = scores[-1].assign(dataset=lower, against=higher, **setting)
+
+# %% tags=["hide-input"]
+for (architecture, run), asked in jobs.items():
+    for name in ["mnist", "ambiguous-mnist"]:
+        right = (lab.logits(asked[name])[:, 0].argmax(-1) == lab.labels(asked[name])).double().mean().item()
+        row = {"architecture": architecture, "run": run, "dataset": name, "metric": "accuracy", "value": right}
+        scores.append(pd.DataFrame([row]))
+live = records.record("dirty-mnist", pd.concat(scores).assign(task="ood-ambiguous", predictor="single"), lab)
+live_bins = records.record("dirty-mnist.histograms", pd.concat(bins), lab)
+
+
+def figure_1(record, caption):
+    page.figure(
+        digits.histograms(record.table, "architecture", ["Entropy (nats)"] * record.table["architecture"].nunique()),
+        caption=f"{caption} The first bin, which holds most of MNIST, runs off the top.",
+        alt="For each of three networks, histograms of softmax entropy on clean digits, ambiguous digits and clothes.",
+        source=record.source,
+    )
+
+
+figure_1(
+    live_bins, "Softmax entropy of the networks trained just now. Look for a threshold between digits and clothes."
+)
+
+# %% [markdown]
+# RECORDED
