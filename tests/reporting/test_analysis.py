@@ -2,6 +2,7 @@ import html
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from scipy import special
@@ -10,6 +11,9 @@ from sklearn.metrics import log_loss, roc_auc_score
 import uqbook
 from uqbook.reporting import analysis, bootstrap
 from uqbook.reporting.quality import ece
+from uqbook.reporting.rankings import Task
+from uqbook.reporting.scoring import Recipe
+from uqbook.reporting.thresholds import recommend
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -110,6 +114,7 @@ def test_the_checking_half_has_no_say_in_the_choice():
         ({"logits": LOGITS - 50 * np.eye(4)[LABELS, None]}, "nothing but errors"),
         ({"probs": votes(LOGITS)}, "measures are infinite"),
         ({"probs": np.eye(4)[LABELS, None].repeat(3, axis=1), "ood": votes(OOD[:, :3])}, "samples are identical"),
+        ({"logits": np.concatenate([LOGITS[:, :1], LOGITS[::-1, 1:]], axis=1)}, "less accurate than the single"),
         ({"logits": LOGITS[::-1]}, "no better than guessing"),
         ({"logits": LOGITS[:1], "labels": LABELS[:1], "ood": OOD[:1]}, "too few inputs"),
         ({"logits": LOGITS[:40], "labels": LABELS[:40], "ood": LOGITS[:40]}, "Do not rely on it"),
@@ -119,6 +124,26 @@ def test_degenerate_cases_are_put_in_words(tmp_path, arguments, words):
     page = text(uqbook.report(**{"labels": LABELS} | arguments), tmp_path)
     assert words in page
     assert not re.search(r"\bnan\b", page, re.IGNORECASE)
+
+
+def test_a_lucky_leader_is_passed_over_but_a_real_one_is_not():
+    rng = np.random.default_rng(0)
+    positive = np.arange(600) < 300
+    names = ["1 - max softmax", "EU(A1)", "EU(A2)", "EU(A3)"]
+    scores = pd.DataFrame(
+        positive[:, None] + rng.normal(size=(600, 1)) + 0.3 * rng.normal(size=(600, 4)), columns=names
+    )
+    recipe = Recipe("logits", "log", 0.0, 5)
+    for lead, chosen in ((0.0, "1 - max softmax"), (0.5, "EU(A2)")):
+        task = Task("ood", "x", np.exp(scores.assign(**{"EU(A2)": scores["EU(A2)"] + lead * positive})), positive)
+        assert task.values().idxmax() != "1 - max softmax"
+        assert recommend(task, np.arange(600) % 2 == 0, 0.9, recipe, seed=0)["measure"] == chosen
+
+
+def test_equal_votes_tie_exactly():
+    scores = uqbook.report(probs=votes(LOGITS), labels=LABELS, smoothing=0.01).scores
+    patterns = np.unique(np.sort(votes(LOGITS).sum(axis=1)), axis=0)
+    assert (scores["AU(C)"].nunique(), scores["EU(C2)"].nunique()) == (1, len(patterns))
 
 
 def test_probabilities_as_logits_warn():

@@ -138,8 +138,9 @@ def _reader(
 
     if logits == probs:
         raise ValueError("Say what the files hold, with exactly one of --logits and --probs.")
-    layout = {"sample_axis": sample_axis, "class_axis": class_axis}
-    return partial(read_predictions, probs=probs, header=header, index=index, **layout)
+    return partial(
+        read_predictions, probs=probs, sample_axis=sample_axis, class_axis=class_axis, header=header, index=index
+    )
 
 
 def _rule(text: str) -> Any:

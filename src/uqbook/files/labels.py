@@ -143,6 +143,6 @@ def _check_order(location: Location, own: list[str], wanted: list[str]) -> None:
     if comparable and len(own) == len(wanted) and own != wanted:
         row = next(row for row in range(len(own)) if own[row] != wanted[row])
         raise ValueError(
-            f"{location.path} lists the inputs in another order: row {row + 1} is {own[row]!r}, but {wanted[row]!r} in "
-            "the predictions. Sort both alike or, if the rows do match, delete this file's first column."
+            f"{location.path} lists other inputs, or in another order: row {row + 1} is {own[row]!r}, but "
+            f"{wanted[row]!r} in the predictions. Sort both alike or, if the rows do match, delete the first column."
         )

@@ -30,13 +30,14 @@ def whole_output(path: Path | None) -> Iterator[TextIO]:
         with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool:
             yield spool
             spool.seek(0)
+            chunks = iter(lambda: spool.read(2**20).encode("utf-8"), b"")
             if path is None:
                 sys.stdout.flush()
-                shutil.copyfileobj(spool.buffer, sys.stdout.buffer)
+                sys.stdout.buffer.writelines(chunks)
                 sys.stdout.buffer.flush()
             else:
                 with path.open("wb") as device:
-                    shutil.copyfileobj(spool.buffer, device)
+                    device.writelines(chunks)
         return
     target = path.resolve()
     draft = target.with_name(f".uqbook-{os.urandom(6).hex()}.part")

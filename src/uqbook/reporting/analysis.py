@@ -148,7 +148,7 @@ def analyse(
         wants_threshold = task.name == "ood" or (task.name, task.subject) == ("selective-prediction", models[0])
         if wants_threshold and min(map(len, sets)) >= thresholds.FEWEST:
             wanted = tpr if task.name == "ood" else coverage
-            advice.append(thresholds.recommend(task, np.concatenate(sets), wanted, recipe))
+            advice.append(thresholds.recommend(task, np.concatenate(sets), wanted, recipe, seed))
 
     doubts = [each.doubt() for each in (predictions, *ood_predictions.values())]
     qualities = [quality(test.models[model], labels, np.random.default_rng(seed)) for model in models]

@@ -72,7 +72,14 @@ def _errors(test: Scored, labels: np.ndarray) -> Iterator[str]:
                 f"The {name} model gets {errors:,} of {inputs:,} inputs wrong, too few to tell which measure finds its "
                 f"errors best. That takes at least {ENOUGH} wrong and {ENOUGH} right."
             )
-    accuracy = (test.models["average"]["prediction"] == labels).mean()
+    single, average = (test.models[name]["prediction"] == labels for name in ("single", "average"))
+    accuracy, lost, gained = average.mean(), (single & ~average).sum(), (average & ~single).sum()
+    if lost - gained > 3 * np.sqrt(lost + gained):  # McNemar's test, at three standard errors
+        yield (
+            f"The average model is less accurate than the single one: {accuracy:.1%} against {single.mean():.1%}. The "
+            "other samples are poor models, as when a Laplace posterior is too wide, so their "
+            "disagreement may say little about the input."
+        )
     if inputs >= FEWEST and accuracy < 1 / classes + 2 * np.sqrt((classes - 1) / inputs) / classes:
         yield (
             f"An accuracy of {accuracy:.1%} is no better than guessing. Check that the labels are in the order of the "

@@ -44,7 +44,7 @@ def reliability(models: Mapping[str, pd.DataFrame]) -> str:
         for (name, bins), tint, marker in zip(models.items(), (CALM, ALARM), "os", strict=False):
             bins = bins[bins["inputs"] >= min(FULL_BIN, bins["inputs"].median())]
             ax.vlines(bins["confidence"], bins["low"], bins["high"], color=tint, alpha=0.3)
-            ax.plot("confidence", "accuracy", data=bins, marker=marker, markersize=4, color=tint, label=f"{name} model")
+            ax.plot(bins["confidence"], bins["accuracy"], marker=marker, ms=4, color=tint, label=f"{name} model")
         ax.set(xlabel="Confidence", ylabel="Accuracy", xlim=(0, 1.02), ylim=(0, 1.02))
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
         return _image(ax)

@@ -37,6 +37,16 @@ class Task:
             return self.scores.apply(lambda column: metrics.auarc(column, ~self.positive))
         return self.scores.apply(lambda column: metrics.auroc(column, self.positive))
 
+    def draws(self, rng: np.random.Generator) -> np.ndarray:
+        """The metric on paired resamples, as (resamples, measures). AUROC keeps the size of each group."""
+        scores, positive = self.scores.to_numpy().T, self.positive
+        if self.metric == "auarc":
+            auarc = weighted_auarc(scores, ~positive)
+            return np.concatenate([auarc(*counts) for counts in resamples(rng, len(positive))])
+        auroc = weighted_auroc(scores[:, ~positive], scores[:, positive])
+        sizes = int((~positive).sum()), int(positive.sum())
+        return np.concatenate([auroc(*counts) for counts in resamples(rng, *sizes)])
+
     def part(self, chosen: np.ndarray) -> "Task":
         return Task(self.name, self.subject, self.scores[chosen], self.positive[chosen])
 
@@ -45,14 +55,7 @@ def rank(task: Task, rng: np.random.Generator) -> pd.DataFrame:
     """The measures from best to worst. There are none to rank if the task has only one kind of input."""
     if not task.rarer:
         return pd.DataFrame(columns=COLUMNS)
-    scores, positive = task.scores.to_numpy().T, task.positive
-    if task.metric == "auarc":
-        auarc = weighted_auarc(scores, ~positive)
-        draws = [auarc(*counts) for counts in resamples(rng, len(positive))]
-    else:
-        auroc = weighted_auroc(scores[:, ~positive], scores[:, positive])
-        draws = [auroc(*counts) for counts in resamples(rng, int((~positive).sum()), int(positive.sum()))]
-    table = compare(task.values().to_numpy(), np.concatenate(draws))
+    table = compare(task.values().to_numpy(), task.draws(rng))
     if task.rarer < ENOUGH:
         table["verdict"] = UNDECIDED
         table[["low", "high", "gap_low", "gap_high"]] = np.nan

@@ -62,6 +62,8 @@ def _panel(report: Report, task: Task) -> dict[str, Any]:
 
     ranking, advice = rows(report.rankings), next(iter(rows(report.recommendations)), None)
     panel = {"task": task, "ranking": ranking, "advice": advice, "positives": int(task.positive.sum())}
+    checking = report.scores.query(f"set == {TEST!r} and half == 'check'")
+    panel["unfiltered"] = (checking["label"] == checking["prediction"]).mean()
     if not ranking:
         return panel
     bounds = [row[key] for row in ranking for key in ("low", "value", "high")]
@@ -112,7 +114,7 @@ def _extremes(evidence: Evidence) -> list[dict[str, Any]]:
 def _meaning(measure: str, log_rule: bool) -> str:
     if measure == BASELINE:
         return "the baseline: one minus the largest probability"
-    kind, cell = measure[:2], measure[3:-1]
+    kind, cell = ("AU", "B") if measure == "TU(B/C2)" else (measure[:2], measure[3:-1])
     if kind == "AU":
         words = f"the entropy of {_MODELS[cell]}"
     else:

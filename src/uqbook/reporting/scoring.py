@@ -43,7 +43,8 @@ class Recipe:
         result = decompose(logits=logits, probs=probs, rule=self.rule, smoothing=self.smoothing)
         plain = decompose(logits=logits, probs=probs, rule="zero-one")
         scores = {measure: result[measure] for measure in self.measures}
-        return {BASELINE: plain["AU(B)"], SINGLE_BASELINE: plain["AU(A)"]} | scores
+        scores = {BASELINE: plain["AU(B)"], SINGLE_BASELINE: plain["AU(A)"]} | scores
+        return {measure: _without_noise(values) for measure, values in scores.items()}
 
     def code(self, measure: str) -> str:
         arguments = [f"{self.units}={self.units}"]
@@ -97,6 +98,12 @@ def score(predictions: Predictions, recipe: Recipe, labels: np.ndarray | None = 
         max(0.0, 1 - expected / total) if total else 0.0,
         len(set(checksums)),
     )
+
+
+def _without_noise(values: np.ndarray) -> np.ndarray:
+    """Round to 12 digits. Equal votes for different classes must tie, whatever the order of summation."""
+    fraction, exponent = np.frexp(values)
+    return np.ldexp(np.round(fraction * 2**40), exponent - 40)
 
 
 def _distributions(block: np.ndarray, probs: bool) -> tuple[np.ndarray, np.ndarray]:

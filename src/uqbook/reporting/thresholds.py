@@ -1,6 +1,7 @@
 """Choose a measure and a threshold on one half of the inputs, and check them on the other."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from uqbook.reporting.scoring import BASELINE, Recipe
 
 FEWEST = 20  # inputs in each set, for two halves that are worth splitting
 SLACK = 0.05  # how far tied scores may push the coverage past the wanted one
+FAMILIAR = (BASELINE, "TU(B/C2)", "EU(C2)", "AU(C)")
 COLUMNS = [
     *("task", "subject", "measure", "threshold", "wanted", "reached", "reached_low", "reached_high"),
     *("metric", "value", "low", "high", "baseline_reached", "baseline_value", "code"),
@@ -21,14 +23,14 @@ def choosing_half(size: int, seed: int) -> np.ndarray:
     return np.random.default_rng(seed).permutation(size) < size // 2
 
 
-def recommend(task: Task, choosing: np.ndarray, wanted: float, recipe: Recipe) -> dict[str, Any]:
+def recommend(task: Task, choosing: np.ndarray, wanted: float, recipe: Recipe, seed: int) -> dict[str, Any]:
     """Nothing outside `choosing` has a say in the measure or the threshold."""
     known, unseen = task.part(choosing), task.part(~choosing)
-    thresholds = {measure: _threshold(known, measure, wanted) for measure in known.scores}
+    thresholds = {measure: _threshold(known, measure, wanted) for measure in known.scores.columns}
     # Ties can keep a measure from cutting anywhere near the wanted share.
     excess = {measure: _check(known, measure, thresholds[measure])[0].mean() - wanted for measure in thresholds}
     usable = [measure for measure in excess if task.name == "ood" or excess[measure] <= min(excess.values()) + SLACK]
-    measure = str(known.values()[usable].round(12).idxmax())  # The baseline stands first, and wins a dead heat.
+    measure = _choose(replace(known, scores=known.scores[usable]), np.random.default_rng(seed))
 
     reached, outcome = _check(unseen, measure, thresholds[measure])
     baseline = [share(hits)[0] for hits in _check(unseen, BASELINE, thresholds[BASELINE])]
@@ -40,6 +42,17 @@ def recommend(task: Task, choosing: np.ndarray, wanted: float, recipe: Recipe) -
         f"{recipe.code(measure)}\n{decision}",
     )
     return dict(zip(COLUMNS, values, strict=True))
+
+
+def _choose(task: Task, rng: np.random.Generator) -> str:
+    """The leader, unless a familiar measure is within two standard errors of it: such a lead is mostly luck."""
+    values = task.values()
+    leader = str(values.idxmax())
+    candidates = list(dict.fromkeys([*(measure for measure in FAMILIAR if measure in values), leader]))
+    draws = replace(task, scores=task.scores[candidates]).draws(rng)
+    errors = (draws - draws[:, [candidates.index(leader)]]).std(axis=0)
+    gaps = (values[leader] - values[candidates]).round(12).to_numpy()
+    return candidates[int((gaps <= 2 * errors).argmax())]
 
 
 def _threshold(task: Task, measure: str, wanted: float) -> float:
