@@ -93,7 +93,8 @@ information_p, information_q = Named("I_p", H(p_D) - Average(H(p_w), w)), Named(
 # ## A distribution over predictions
 #
 # The **Dirichlet distribution** $\mathrm{Dir}(\alpha)$ is the Beta distribution for $K$ classes. A draw is a whole
-# vector of probabilities $p = (p_1, \dots, p_K)$, and here it plays the part of one member's prediction. Its density is
+# vector of probabilities $p = (p_1, \dots, p_K)$, and here it plays the part of one member's prediction. As in the
+# paper, $p_k$ is short for $p(k)$. The density is
 #
 # $$
 # \frac{1}{B(\alpha)} \prod_k p_k^{\alpha_k - 1}, \quad
@@ -125,7 +126,8 @@ page.figure(
 
 # %% [markdown]
 # We want the mean and the variance of these histograms. We take the formula for the normaliser $B$ as known, and need
-# no other integral.
+# no other integral. The mean is quick, and the variance is the longest calculation in this book. On a first reading you
+# can take both on trust, and go on to {ref}`dirichlet-fit`.
 #
 # (dirichlet-moments)=
 # ## Everything from the normaliser

@@ -31,7 +31,7 @@ from sklearn.datasets import load_digits
 from uqbook import MEASURES, decompose, dirichlet, metrics, plots
 from uqbook.exercises import check
 from uqbook.page import Page
-from uqbook.symbolic import CE, KL, Average, ClassSum, Derivation, H, K, Named, measure, p_D, p_w, q_D, table, w
+from uqbook.symbolic import KL, Average, ClassSum, Derivation, K, Named, measure, p_D, p_w, w
 
 page = Page("estimating", seed=seed)
 rng = np.random.default_rng(seed)
@@ -116,36 +116,15 @@ page.table(slips, caption=f"The printed estimators and the intended ones, for N 
 # (estimating-two-sets)=
 # ## One sample set or two
 #
-# Usually one set plays both parts, so that $q_n = p_n$. But you may predict with a small ensemble and let a larger,
-# more varied one stand for the truth. That is `truth=` above. The identities then change, because the two sides have
-# different averages, $p_\mathcal{D}$ and $q_\mathcal{D}$. For column 2:
-
-# %% tags=["hide-input"]
-two_sets = table(two_sets=True)
-gap = measure("AU(B)") - measure("AU(C)")
-for column in "123":
-    Derivation(measure(f"EU(C{column})", two_sets)).step("", measure(f"EU(B{column})", two_sets), gap)
-(
-    Derivation(measure("EU(C2)", two_sets))
-    .step("A divergence is a cross-entropy less an entropy.", Average(CE(p_w, q_D), w), -Average(H(p_w), w))
-    .step("The cross-entropy is linear in its first argument.", CE(p_D, q_D), -measure("AU(C)"))
-    .step("Split that cross-entropy again.", measure("EU(B2)", two_sets), measure("AU(B)"), -measure("AU(C)"))
-)
-
-# %% [markdown]
-# The same holds for columns 1 and 3. With one set, EU(B2) is zero and EU(C2) is the mutual information,
-# AU(B) − AU(C). With two sets it is larger, by however much the two averages disagree.
+# Usually one set plays both parts, so that $q_n = p_n$. The cell above used two, through `truth=`, as you would to
+# predict with a small ensemble and let a larger, more varied one stand for the truth. EU(C2) is then more than the
+# mutual information, by however much the two averages disagree ({ref}`identities-two-sets`).
 
 # %%
-result = decompose(probs=[[0.9, 0.1], [0.1, 0.9]], truth=[[0.8, 0.2], [0.6, 0.4]])
-assert np.isclose(result["EU(C2)"], result["EU(B2)"] + result["mutual_information"])
-
-# %% tags=["hide-cell"]
-page.glue(b2=result["EU(B2)"], c3=result["EU(C3)"], c2_b3=result["EU(C2)"] + result["EU(B3)"])
+assert np.isclose(result["EU(C2)"], result["mutual_information"] + result["EU(B2)"])
 
 # %% [markdown]
-# Here EU(B2) is {glue:text}`b2:.3f`, and EU(C2) + EU(B3) is {glue:text}`c2_b3:.3f` where EU(C3) is
-# {glue:text}`c3:.3f`. From now on we use one set of $N$ independent samples.
+# From now on we use one set of $N$ independent samples.
 #
 # (estimating-bias)=
 # ## The bias of EU(C3) is known exactly

@@ -372,7 +372,7 @@ check("identities-3", answer)
 for d in (0.3 - 1e-9, 0.25, 0.1, 0.001):
     close = uqbook.decompose(probs=[[0.3 + d, 0.7 - d], [0.3 - d, 0.7 + d]])
     answer = close["EU(C2)"] / close["EU(C3)"]
-    print(f"d = {d:.3f}: the share is {answer:.3f}")
+    print(f"d = {d:.9g}: the share is {answer:.3f}")
 assert check("identities-3", answer)
 
 # %% [markdown] tags=["solution"]

@@ -371,8 +371,8 @@ one_pair = divergence.result.subs({sigma_ref: sigma, mu: mu_w, mu_ref: mu_other}
 # %% [markdown]
 # ```{exercise} Pulling members apart
 # :label: regression-3
-# Three members have the variance 1 and the means $-d$, $0$ and $d$. Plot EU(C2), EU(C3) and the epistemic variance
-# against $d$. One of them levels off. At what value?
+# Three members have the variance 1 and the means $-d$, $0$ and $d$. Follow EU(C2), EU(C3) and the epistemic variance
+# as $d$ grows. One of them levels off. At what value?
 # ```
 
 # %% tags=["exercise"]

@@ -116,6 +116,7 @@ page.figure(
 # With a pencil: both coins have $\mathrm{TU} = \log 2$. The fair coin's posterior holds one model, so all of that is
 # aleatoric. Either side of the trick coin has the entropy $-0.9 \log 0.9 - 0.1 \log 0.1$, and the rest is epistemic.
 # The library agrees. We add a third coin, about which you know nothing: every chance of heads is equally plausible.
+# (The next section explains the C and the 2 in the library's names.)
 
 # %%
 coins = {
@@ -288,7 +289,7 @@ page.glue(au_end=np.median(learning["AU(C)"][:, -1]), eu_end=np.median(learning[
 
 # %% [markdown]
 # This is the defining difference. After a thousand tosses the median EU(C2) is {glue:text}`eu_end:.4f` nats, and EU(C3)
-# is exactly $1 / (n + 2)$ after $n$ tosses, whatever they showed. The median AU(C) is {glue:text}`au_end:.3f`, beside
+# is exactly $1 / (h + t + 2)$, whatever the tosses showed. The median AU(C) is {glue:text}`au_end:.3f`, beside
 # the coin's true entropy of {glue:text}`floor:.3f`. Early on, AU(C) is only a guess at that entropy, and the band shows
 # that it can lie on either side.
 #
