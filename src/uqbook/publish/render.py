@@ -77,7 +77,8 @@ def _sources(pages: dict[str, Path], executed: Path) -> dict[Path, bytes]:
         part["chapters"] = [entry for entry in part["chapters"] if Path(entry["file"]).name in shown]
     toc["parts"] = [part for part in toc["parts"] if part["chapters"]]
     files[Path("_toc.yml")] = yaml.safe_dump(toc).encode("utf-8")
-    files.setdefault(Path(f"{toc['root']}.md"), PARTIAL_FRONT_PAGE.encode("utf-8"))
+    if Path(toc["root"]).name not in shown:
+        files[Path(f"{toc['root']}.md")] = PARTIAL_FRONT_PAGE.encode("utf-8")
     return files
 
 
