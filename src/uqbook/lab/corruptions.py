@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from uqbook.lab.cache import Tensors
+from uqbook.lab.composing import Joined
 from uqbook.lab.data import Images, Layout, Split
 from uqbook.lab.jobs import Bench
 from uqbook.lab.laboratory import Lab
@@ -18,24 +19,6 @@ CORRUPTIONS = (
 )
 SEVERITIES = (1, 2, 3, 4, 5)
 SMALLEST_SIDE = 32  # that the package accepts
-
-
-@dataclass(frozen=True)
-class Joined(Images):
-    """Image sets, one after another."""
-
-    parts: tuple[Images, ...]
-
-    def compute(self, bench: Bench) -> Tensors:
-        results = [bench.get(part) for part in self.parts]
-        return {name: torch.cat([result[name] for result in results]) for name in ("x", "y")}
-
-    def layout(self, bench: Bench) -> Layout:
-        layouts = [part.layout(bench) for part in self.parts]
-        return layouts[0]._replace(images=sum(layout.images for layout in layouts))
-
-    def describe(self) -> str:
-        return f"{self.parts[0].describe()} and {len(self.parts) - 1} more"
 
 
 @dataclass(frozen=True)
