@@ -81,11 +81,15 @@ page.table(untested[["id", "claim", "published"]], caption="The claims for which
 # ## Browse the results
 
 # %% tags=["hide-input"]
-shown = [records.largest(name) for name in ["misclassification", "ood-detection", "selective-prediction", "adversarial"]]
+shown = [
+    records.largest(name) for name in ["misclassification", "ood-detection", "selective-prediction", "adversarial"]
+]
 shown += [records.largest(f"{name}.architectures") for name in ["misclassification", "ood-detection"]]
 scores = pd.concat(each.table for each in shown).query("metric in ['auroc', 'auarc'] and measure != 'random'")
 shift = select(records.largest("distribution-shift").table, metric="auroc")
-scores = pd.concat([scores, shift.assign(against="stand-in corruptions" if shown[0].profile != "paper" else "CIFAR-10-C")])
+scores = pd.concat(
+    [scores, shift.assign(against="stand-in corruptions" if shown[0].profile != "paper" else "CIFAR-10-C")]
+)
 
 columns = [*published.CELL, "measure", "metric"]
 theirs = published.table().rename(columns={"value": "published"})[[*columns, "published"]]

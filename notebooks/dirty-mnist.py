@@ -28,7 +28,7 @@ import torch
 import uqbook
 from uqbook import plots
 from uqbook.evidence import records, showing
-from uqbook.evidence.intervals import select
+from uqbook.evidence.intervals import ranking, select
 from uqbook.evidence.scoring import histogram, separate
 from uqbook.exercises import check
 from uqbook.lab.ambiguous import MOST_INFORMATION
@@ -218,4 +218,144 @@ figure_1(
 )
 
 # %% [markdown]
-# RECORDED
+# ## The recorded run
+#
+# The same cells ran with larger networks and more digits: {glue:text}`rows:,d` training examples, where the paper has
+# 120,000, and {glue:text}`tests:,d` images in each test set. Our VGG-16 and ResNet-18 are narrow, and all three
+# networks train for a few epochs where the authors' train for 100.
+
+# %% tags=["hide-input"]
+shown = records.largest("dirty-mnist")
+sizes = shown.sizes["dirty-mnist"]
+page.glue(rows=sizes["training_rows"], tests=sizes["test_images"])
+figure_1(
+    records.largest("dirty-mnist.histograms"),
+    f"Clothes stand apart from clean digits, but overlap the ambiguous ones. The {sizes['runs']} runs are pooled.",
+)
+
+# %% [markdown]
+# The paper stops at this picture. An overlap is hard to judge by eye, so we add the AUROCs.
+
+# %% tags=["hide-input"]
+clothes = select(shown.table, against="fashion-mnist")
+clothes = clothes.assign(dataset=clothes["dataset"].map(digits.SETS | {"dirty-mnist": "Dirty-MNIST"}))
+page.table(
+    showing.crosstab(clothes, "dataset", "architecture").rename(columns=draw.title).rename_axis("In distribution"),
+    caption="The AUROC of softmax entropy against Fashion-MNIST. Only the in-distribution test set changes from row to "
+    f"row. {showing.error_bars(clothes)}",
+    source=shown.source,
+)
+means, ambiguous = ranking(clothes, "dataset"), ranking(select(clothes, dataset="Ambiguous-MNIST"), "architecture")
+page.glue(clean=means["MNIST"], ambiguous=means["Ambiguous-MNIST"], best=ambiguous.max(), worst=ambiguous.min())
+
+# %% [markdown]
+# The networks and the clothes are the same in every row. Yet the mean AUROC falls from {glue:text}`clean:.2f` with
+# clean digits to {glue:text}`ambiguous:.2f` with ambiguous ones. The benchmark was flattering the detector.
+#
+# Entropy is damaged, but it is not blind. Against ambiguous digits it still scores between {glue:text}`worst:.2f` and
+# {glue:text}`best:.2f`, depending on the network, and the intervals are wide: the seed matters too. Why one network's
+# entropy on clothes is so much a matter of luck is the subject of {ref}`one-softmax`.
+#
+# How far the AUROC falls also depends on the generator. Look again at the digits with the highest entropy: some are
+# faint as well as ambiguous. The authors' digits may be harder or easier than ours.
+#
+# ## The verdicts
+#
+# The paper gives no numbers here, so the thresholds are ours. The page {ref}`claims` has them; they were fixed before
+# the run.
+
+# %% tags=["hide-input"]
+page.table(showing.claims_of("dirty-mnist"), caption="The paper's statements that the recorded run could test.")
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} Doubt that data cannot remove
+# :label: dirty-mnist-1
+# A scrawl is labelled 4 six times in ten, 9 three times and 7 once. What is the entropy, in nats, of the best possible
+# prediction for it?
+# ```
+
+# %% tags=["exercise"]
+answer = ...
+check("dirty-mnist-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} dirty-mnist-1
+# :class: dropdown
+# ```
+# The prediction with the lowest cross-entropy is the labels' own distribution. A perfect model is this unsure, and an
+# entropy threshold below this value flags it for being right.
+
+# %% tags=["solution"]
+answer = -sum(p * np.log(p) for p in [0.6, 0.3, 0.1])
+assert check("dirty-mnist-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Be the filter
+# :label: dirty-mnist-2
+# Write a function that takes the judges' probabilities, of shape (images, judges, classes), and says for each image
+# whether to keep it: its predictive entropy is above 0.5 nats and its mutual information below 0.05. What share of our
+# candidates passes?
+# ```
+
+
+# %% tags=["exercise"]
+def keep(judges):
+    return ...
+
+
+check("dirty-mnist-2", keep)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} dirty-mnist-2
+# :class: dropdown
+# ```
+# Only a small share passes, which is why the generator needs so many candidates.
+
+
+# %% tags=["solution"]
+def keep(judges):
+    result = uqbook.decompose(probs=judges)
+    return (result["predictive_entropy"] > 0.5) & (result["mutual_information"] < 0.05)
+
+
+assert check("dirty-mnist-2", keep)
+print(f"{keep(lab.logits(judged).softmax(-1).numpy()).mean():.1%}")
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} No threshold can do it
+# :label: dirty-mnist-3
+# A model is perfect on its own data, a share $s$ of which is evenly split between two classes. On every OOD input, its
+# members put all their weight on the same two classes. Show that a threshold on the predictive entropy that flags any
+# OOD input also flags a share $s$ of the familiar ones. Would more training data help?
+# ```
+
+# %% [markdown] tags=["solution"]
+# ```{solution} dirty-mnist-3
+# :class: dropdown
+# A distribution on two classes has an entropy of at most $\log 2$, so no OOD input scores more. The evenly split inputs
+# score exactly $\log 2$, so they are flagged whenever an OOD input is. More data cannot help, since the model is
+# already perfect on them. Their mutual information, however, is 0.
+# ```
+
+# %% [markdown]
+# ## The answer
+#
+# **Only in part.** Entropy is high on what is unfamiliar and on what is hard to read, and one number cannot say which.
+#
+# - With ambiguous digits in the test set, softmax entropy became a worse OOD detector for all three networks.
+# - It stayed better than chance. "Cannot separate" is too strong for our digits; "separates worse than the benchmark
+#   suggests" is right.
+# - Our digits are regenerated and model-labelled, and our networks are small.
+#
+# None of this shows that another measure does better. {ref}`which-paper` holds that contest.

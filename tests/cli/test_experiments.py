@@ -1,0 +1,94 @@
+"""`uqbook run`, `results` and `claims`, as a user types them in an empty folder."""
+
+import io
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from uqbook import MEASURES
+from uqbook.cli import experiments
+
+TINY = """base = "quick"
+[classifiers]
+samples = 2
+resamples = 0
+training_images = 200
+test_images = 100
+recipe = { epochs = 1, snapshots = [] }
+dropout.epochs = 1
+"""
+
+
+def printed(capsys):
+    return pd.read_csv(io.StringIO(capsys.readouterr().out), keep_default_na=False)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("UQBOOK_CACHE", str(tmp_path / "cache"))
+    (tmp_path / "profiles").mkdir()
+    (tmp_path / "profiles" / "tiny.toml").write_text(TINY)
+    return tmp_path
+
+
+def test_a_run_records_in_the_current_folder_and_a_dry_run_does_nothing(folder, capsys):
+    def plan():
+        experiments.run("tiny", ["selective-prediction"], dry_run=True)
+        return capsys.readouterr().out.splitlines()[-1]
+
+    assert plan().startswith("0 jobs are cached and 7 are to run")  # three networks, one Laplace fit, three logits
+    assert sorted(os.listdir(folder)) == ["profiles"]
+
+    command = ["run", "selective-prediction", "--profile", "tiny", "--scheduler", "local:1"]
+    subprocess.run([sys.executable, "-c", "from uqbook.cli import main; main()", *command], check=True)
+    assert plan().startswith("7 jobs are cached and 0 are to run")
+    experiments.results("tiny")
+    scores = printed(capsys)
+    assert set(scores["measure"]) == {*MEASURES, "random"} and scores["value"].between(0, 1).all()
+
+
+def test_a_dry_run_of_the_paper_profile_needs_no_data(folder, capsys):
+    experiments.run("paper", ["dirty-mnist"], data=folder / "data", dry_run=True)
+    assert "download  ambiguous-mnist/train" in capsys.readouterr().out
+    assert not (folder / "data").exists()
+
+
+def test_the_recorded_scores_cover_every_task(capsys):
+    experiments.results("cpu")
+    scores = printed(capsys)
+    assert (
+        ",".join(scores.columns[:10])
+        == "task,posterior,architecture,dataset,against,predictor,measure,metric,run,value"
+    )
+    for task in ["misclassification", "selective-prediction", "ood", "shift", "fgsm", "pgd", "ood-noise"]:
+        rows = scores[scores["task"] == task]
+        assert set(rows["measure"]) >= set(MEASURES) and set(rows["run"]) == {0, 1, 2}
+        assert set(rows["posterior"]) == {"ensemble", "laplace", "dropout"}
+
+
+def test_only_claims_that_need_other_training_sets_are_untested(capsys):
+    experiments.claims()
+    claims = printed(capsys).set_index("id")
+    assert list(claims) == ["paper", "claim", "profile", "published", "ours", "verdict"]
+    untested = claims.index[claims["verdict"] == "untested"]
+    assert [name for name in untested if not name.endswith("-all")] == ["S07", "S28"]
+    assert (claims.drop(untested)["profile"] == "cpu").all()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: experiments.run("huge"), "Unknown profile"),
+        (lambda: experiments.run("quick", ["identities"]), "takes no profile"),
+        (lambda: experiments.run("quick", device="abacus"), "cannot be used here"),
+        (lambda: experiments.results("tiny"), "no recorded scores"),
+        (lambda: experiments.claims("tiny"), "no recorded tables"),
+    ],
+)
+def test_a_mistake_is_named(folder, call, message):
+    with pytest.raises(ValueError, match=message):
+        call()

@@ -1,0 +1,98 @@
+"""What the cache promises: a kill loses at most one epoch, and damage is noticed."""
+
+import pickle
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from uqbook.lab import training
+from uqbook.lab.data import Split
+from uqbook.lab.networks import Network
+from uqbook.lab.recipes import Recipe
+from uqbook.lab.training import Trained
+
+DIGITS = Split("mnist", "train", 200, packed=True)
+JOB = Trained(Network("lenet"), Recipe(2, 50, 0.005, "adam"), DIGITS, seed=1)
+
+
+def same_weights(one, other):
+    return one.keys() == other.keys() and all(torch.equal(one[name], other[name]) for name in one.keys() - {"seconds"})
+
+
+@pytest.fixture
+def epochs(monkeypatch):
+    """The numbers of the epochs that this process trains."""
+    seen, real = [], training.train_epoch
+    monkeypatch.setattr(training, "train_epoch", lambda *arguments: (seen.append(arguments[-1]), real(*arguments)))
+    return seen
+
+
+def test_a_killed_process_resumes_from_its_last_epoch_to_the_same_weights(fresh_bench, epochs):
+    job, bench = replace(JOB, recipe=replace(JOB.recipe, epochs=60, shift=1)), fresh_bench()
+    program = f"import pickle; bench, job = pickle.loads({pickle.dumps((bench, job))!r}); bench.get(job)"
+    progress = bench.progress_key(job)
+    with subprocess.Popen([sys.executable, "-c", program]) as child:
+        while child.poll() is None and not bench.cache.peek(progress, "kept/epoch") >= 2:
+            time.sleep(0.005)
+        child.kill()
+    done = int(bench.cache.read(progress)["kept/epoch"])
+
+    resumed = bench.get(job)
+    assert epochs == list(range(done, 60))
+    assert not bench.cache.path(progress).exists()
+    # The child ran on its own threads, so sums may round differently there.
+    whole = fresh_bench("undisturbed").get(job)
+    for name in resumed.keys() - {"seconds"}:
+        torch.testing.assert_close(resumed[name], whole[name], atol=0 if torch.get_num_threads() == 1 else 0.1, rtol=0)
+
+
+@pytest.mark.parametrize("optimiser", ["sgd", "adam", "muon"])
+def test_every_optimiser_resumes_with_its_state(fresh_bench, monkeypatch, optimiser):
+    network = Network("resnet18", width=0.0625, stem_stride=2, dropout=0.1, spectral_norm=3.0)
+    job = Trained(network, Recipe(2, 50, 0.01, optimiser, flip="random", snapshots=(1,)), DIGITS, seed=1)
+    whole, real = fresh_bench("undisturbed").get(job), training.train_epoch
+
+    def interrupted(*arguments):
+        if arguments[-1] == 1:
+            raise KeyboardInterrupt
+        real(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(training, "train_epoch", interrupted)
+        fresh_bench().get(job)
+    assert same_weights(fresh_bench().get(job), whole)
+
+
+DAMAGE = {
+    "empty": lambda content: b"",
+    "cut short": lambda content: content[:-100],
+    "one bit flipped": lambda content: content[:-999] + bytes([content[-999] ^ 1]) + content[-998:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_entry_is_recomputed_with_a_message(fresh_bench, caplog, epochs, damage):
+    bench = fresh_bench()
+    first, path = bench.get(JOB), bench.cache.path(bench.key(JOB))
+    assert same_weights(bench.get(JOB), first) and epochs == [0, 1] and not caplog.text
+
+    path.write_bytes(DAMAGE[damage](path.read_bytes()))
+    assert same_weights(bench.get(JOB), first) and epochs == [0, 1, 0, 1]
+    assert f"{path} is damaged" in caplog.text
+
+
+def test_the_key_follows_the_recipe_the_seed_and_the_images_but_not_the_folder(fresh_bench):
+    bench, own = fresh_bench(), replace(JOB, images=Split("own", "train"))
+    (bench.data / "own").mkdir(parents=True)
+    jobs = [JOB, replace(JOB, seed=2), replace(JOB, recipe=replace(JOB.recipe, learning_rate=0.004))]
+    keys = [bench.key(job) for job in jobs]
+    for count in (2, 3):
+        np.savez(bench.data / "own/train.npz", x=np.zeros((count, 28, 28), np.uint8), y=np.arange(count))
+        keys.append(bench.key(own))
+    assert len(set(keys)) == 5
+    assert fresh_bench("elsewhere").key(JOB) == keys[0]

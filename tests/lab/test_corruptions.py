@@ -1,0 +1,25 @@
+import numpy as np
+import pytest
+import torch
+
+from uqbook.lab.corruptions import CORRUPTIONS, Corrupted, corrupt
+from uqbook.lab.data import CIFAR10_C_SPLITS, Split
+
+DIGITS = Split("mnist", "test", packed=True)
+
+
+@pytest.mark.parametrize("name", CORRUPTIONS)
+def test_a_higher_severity_does_more_damage(fresh_bench, name):
+    images = fresh_bench().get(DIGITS)["x"][:6].permute(0, 2, 3, 1).numpy() // 2 + 60  # grey, so noise is not clipped
+    np.random.seed(0)
+    mild, harsh = (np.stack([corrupt(image, name, severity) for image in images]) for severity in (1, 5))
+    assert mild.shape == images.shape and mild.dtype == np.uint8
+    assert 0 < np.square(mild - images.astype(float)).mean() < np.square(harsh - images.astype(float)).mean()
+    assert f"{name}-5" in CIFAR10_C_SPLITS
+
+
+def test_the_stand_in_repeats_and_leaves_numpys_generator_alone(fresh_bench):
+    np.random.seed(7)
+    one, other = (fresh_bench(folder).get(Corrupted(DIGITS, 3, 2)) for folder in ("one", "other"))
+    assert torch.equal(one["x"], other["x"]) and torch.equal(one["y"], fresh_bench().get(DIGITS)["y"][:30])
+    assert np.random.rand() == np.random.RandomState(7).rand()

@@ -1,0 +1,74 @@
+"""Users' own data sets and profiles."""
+
+import numpy as np
+import pytest
+import torch
+
+from uqbook.lab import profiles
+from uqbook.lab.data import Layout, Split
+
+X, Y = np.arange(5 * 4 * 4 * 3, dtype=np.uint8).reshape(5, 4, 4, 3), np.array([0, 1, 2, 1, 0])
+
+
+@pytest.fixture
+def saved(fresh_bench):
+    def save(**arrays):
+        bench = fresh_bench()
+        (bench.data / "own").mkdir(parents=True)
+        np.savez(bench.data / "own" / "test.npz", **arrays)
+        return bench
+
+    return save
+
+
+def test_a_folder_is_a_data_set_and_smaller_subsets_lie_within_larger_ones(saved):
+    bench = saved(x=np.asfortranarray(X), y=Y.astype(np.uint8))
+    assert Split("own", "test").layout(bench) == Layout(5, 3, 4, 3)
+    assert bench.get(Split("own", "test"))["x"][2, 1, 3, 0] == X[2, 3, 0, 1]
+    assert torch.equal(bench.get(Split("own", "test", 2))["x"], bench.get(Split("own", "test", 4))["x"][:2])
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"images": X, "y": Y}, "the arrays x and y"),
+        ({"x": X / 255, "y": Y}, "uint8"),
+        ({"x": X.transpose(0, 3, 1, 2), "y": Y}, "square uint8 images"),
+        ({"x": X, "y": Y[:4]}, "each of the 5 images"),
+        ({"x": X, "y": Y - 1}, "from 0 up"),
+    ],
+)
+def test_a_wrong_data_set_is_refused_with_its_cause(saved, arrays, message):
+    with pytest.raises(ValueError, match=message):
+        saved(**arrays).get(Split("own", "test"))
+
+
+@pytest.fixture
+def own_profile(tmp_path, monkeypatch):
+    def load(text):
+        monkeypatch.chdir(tmp_path)
+        (tmp_path / "profiles").mkdir()
+        (tmp_path / "profiles" / "own.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
+        return profiles.load("own")
+
+    return load
+
+
+def test_a_profile_changes_only_what_it_names(own_profile):
+    found = own_profile('base = "cpu"\n[classifiers]\nruns = 7\nrecipe.shift = 2\n').studies["classifiers"]
+    base = profiles.load("cpu").studies["classifiers"]
+    assert found == base | {"runs": 7, "recipe": base["recipe"] | {"shift": 2}}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[classifiers]\nruns = 7\n", "must start with"),
+        ('base = "cpu"\n[classifiers]\nrnus = 7\n', "rnus is not a setting"),
+        ('base = "cpu"\n[classifiers]\nruns = "7"\n', "should look like 3"),
+        ("base = cpu", "not valid TOML"),
+    ],
+)
+def test_a_wrong_profile_is_refused_with_its_cause(own_profile, text, message):
+    with pytest.raises(ValueError, match=message):
+        own_profile(text)
