@@ -39,7 +39,7 @@ class Augmented(Dataset):
 
 
 def plain(network: Network, recipe: Recipe, x: torch.Tensor, y: torch.Tensor, device: str) -> Epoch:
-    """Float32, torch's own layers and memory layout, an image at a time from the CPU, and the loss read at each step."""
+    """Float32, torch's own layers and layout, an image at a time from the CPU, and the loss read at each step."""
     model = network.build(3, 32, 10)[1:].to(device)  # without our normalisation, which turns images channels-last
     for layer in model.modules():
         if isinstance(layer, SmallMapConv2d):

@@ -27,7 +27,7 @@ import pandas as pd
 
 import uqbook
 from uqbook.evidence import records, showing
-from uqbook.evidence.intervals import ranking, select, summarise
+from uqbook.evidence.intervals import difference, ranking, select, summarise
 from uqbook.evidence.scoring import histogram, measure_table, separate
 from uqbook.exercises import check
 from uqbook.lab.density import Surprise
@@ -36,7 +36,7 @@ from uqbook.lab.laboratory import Lab
 from uqbook.lab.sampling import EnsembleSamples, Logits
 from uqbook.lab.sweep import INDEPENDENT, Sweep
 from uqbook.page import Page
-from uqbook.plots import digits, shares
+from uqbook.plots import shares
 from uqbook.plots import scores as draw
 
 page = Page("which-paper", profile=profile, seed=seed)
@@ -125,8 +125,155 @@ levels = pd.DataFrame(rows).assign(task="noise-levels", architecture=sweep.netwo
 live_levels = records.record("which-paper.levels", levels, lab)
 live_bins = records.record("which-paper.histograms", pd.concat(bins), lab)
 
+# %% tags=["hide-input"]
+SHOWN, TEST_SHARE = [ENTROPY, "AU(C)", INFORMATION], "Ambiguous share of the test digits"
+
+
+def over_test_share(table):
+    """The paper's test digits, under networks trained on clean digits and on Dirty-MNIST."""
+    parts = {"Clean training": CLEAN, "Dirty training": DIRTY}
+    rows = pd.concat(select(table, **kind._asdict()).assign(training=name) for name, kind in parts.items())
+    rows = select(rows, test_judges="lenet", measure=SHOWN)
+    summary = summarise(rows, ["training", "posterior", "measure", "test_share"])
+    return shares.lines(summary, "test_share", TEST_SHARE, "posterior", "training")
+
+
+page.figure(
+    over_test_share(live.table),
+    caption="The small networks trained for this page. Look for a place where the blue line, mutual information, rises "
+    "above the green one, entropy. In the lower row, half of the training digits are ambiguous.",
+    alt="AUROC against the ambiguous share of the test digits, for three measures, three posteriors and two training "
+    "sets.",
+    source=live.source,
+)
+
 # %% [markdown]
-# LIVE
+# (which-paper-ambiguity)=
+# ## Ambiguous digits
+#
+# One small run settles nothing, so the rest of this chapter shows the recorded one. It has {glue:text}`runs`
+# independent runs of LeNets that train for {glue:text}`epochs` epochs on {glue:text}`rows:,d` digits. An ensemble has
+# {glue:text}`members` members; Laplace and dropout draw {glue:text}`samples` samples.
+
+# %% tags=["hide-input"]
+shown = records.largest("which-paper")
+sizes, recorded = shown.sizes["which-paper"], select(shown.table, test_judges="lenet")
+page.glue(epochs=sizes["recipe"]["epochs"], rows=sizes["training_rows"])
+page.glue(**{name: sizes[name] for name in ["runs", "members", "samples"]})
+page.figure(
+    over_test_share(shown.table),
+    caption="Ambiguity hurts every measure. Only for an ensemble that was also trained on ambiguous digits does mutual "
+    f"information catch up with entropy. {showing.error_bars(recorded)}",
+    alt="AUROC against the ambiguous share of the test digits. Mutual information lies below entropy in five of six "
+    "panels, and meets it at the right end of the sixth.",
+    source=shown.source,
+)
+ensemble = select(recorded, posterior="ensemble")
+for name, where in {"clean": {"noise": "none", "test_share": 0}, "dirty": {**DIRTY._asdict(), "test_share": 1}}.items():
+    means = ranking(select(ensemble, **where))
+    page.glue(**{f"{name}_entropy": means[ENTROPY], f"{name}_information": means[INFORMATION]})
+
+# %% [markdown]
+# On clean digits Schweighofer et al. are right: the ensemble's entropy scores {glue:text}`clean_entropy:.3f` and its
+# mutual information {glue:text}`clean_information:.3f`. With Dirty-MNIST for training and only ambiguous digits for
+# testing, they score {glue:text}`dirty_entropy:.3f` and {glue:text}`dirty_information:.3f`. So entropy loses its lead,
+# as Kirsch et al. expect, but it does not fall behind.
+#
+# The intervals above are wide, because a lucky run lifts all measures at once. The *difference* within each run is
+# steadier. Here it is for every training share and test share.
+
+# %% tags=["hide-input"]
+by_ambiguity = select(recorded, noise=["none", "ambiguity"], training_judges=["", "lenet"])
+leads = summarise(difference(by_ambiguity, INFORMATION, ENTROPY), ["posterior", "training_share", "test_share"])
+page.figure(
+    shares.lead_map(leads, "AUROC of mutual information, less that of entropy"),
+    caption="Green means that entropy is ahead, and a dot that the lead is beyond the noise. No cell gives mutual "
+    f"information a clear lead. {showing.error_bars(recorded)}",
+    alt="Three maps over training and test share. Laplace and dropout are green throughout; the ensemble is pale, and "
+    "white in the corner where both shares are high.",
+    source=shown.source,
+)
+
+# %% [markdown]
+# Two things stand out. With Laplace and dropout, mutual information is always behind. And an ensemble that has never
+# *seen* ambiguous digits is no better off with mutual information: such digits are new to it, so its members disagree
+# on them too.
+#
+# The other measures follow their families. The figure has all 17 on Dirty-MNIST as the paper defines it, half ambiguous
+# in training and in testing.
+
+# %% tags=["hide-input"]
+dirty = select(recorded, **DIRTY._asdict())
+page.figure(
+    draw.ranking(summarise(select(dirty, test_share=0.5), ["posterior", "measure"]), "posterior"),
+    caption=f"On Dirty-MNIST, no EU comes first under any posterior. {showing.error_bars(recorded)}",
+    alt="The AUROC of 17 measures on Dirty-MNIST, in one panel for each posterior.",
+    source=shown.source,
+)
+
+# %% [markdown]
+# To see why, look at the values themselves. Slide the share, and watch the digits move under the clothes.
+
+# %% tags=["hide-input"]
+shown_bins = records.largest("which-paper.histograms")
+mixed = shares.mixed(select(shown_bins.table, noise="ambiguity"), sizes["test_shares"])
+aurocs = summarise(select(dirty, posterior="ensemble", measure=list(TOPS)), ["test_share", "measure"])
+page.interactive(
+    "share",
+    shares.histograms(select(mixed, share=0.5, measure=[ENTROPY, INFORMATION])),
+    caption="The ensemble trained on Dirty-MNIST. Ambiguous digits give the entropy of the digits a long tail, but most "
+    "clothes lie further out still. The runs are pooled, and the last bin holds everything beyond it.",
+    alt="Histograms of entropy and of mutual information, for digits and for clothes.",
+    data={"histograms": mixed, "auroc": aurocs.rename(columns={"test_share": "share", "value": "auroc"})},
+    source=shown_bins.source,
+)
+levels = select(records.largest("which-paper.levels").table, posterior="ensemble", metric="mean")
+means = ranking(select(levels, **DIRTY._asdict()), ["dataset", "measure"])
+page.glue(
+    clothes_au=means["fashion-mnist", "AU(C)"],
+    clothes_eu=means["fashion-mnist", INFORMATION],
+    ambiguous_au=means["ambiguous-mnist", "AU(C)"],
+)
+
+# %% [markdown]
+# Kirsch et al. picture members that are each sure of a different class on an OOD input. Ours are mostly just unsure. On
+# clothes their mean AU(C) is {glue:text}`clothes_au:.2f` nats, and their mutual information only
+# {glue:text}`clothes_eu:.2f`. On ambiguous digits AU(C) is {glue:text}`ambiguous_au:.2f`: a scrawl has two or three
+# readings, but a shoe fits no digit at all. So the "aleatoric" part carries most of the signal, and mutual information
+# throws it away. Networks that train for longer grow more confident, and may behave otherwise.
+#
+# (which-paper-labels)=
+# ## Random labels
+#
+# Label noise is aleatoric uncertainty too, but it is spread evenly over all digits.
+
+# %% tags=["hide-input"]
+by_labels = select(recorded, noise=["none", "labels"], test_share=0, measure=SHOWN)
+summary = summarise(by_labels, ["posterior", "measure", "training_share"])
+page.figure(
+    shares.lines(summary, "training_share", "Share of training labels drawn at random", "posterior"),
+    caption="Label noise hardly touches entropy, whose line covers that of AU(C), and ruins mutual information. The "
+    f"test digits are clean. {showing.error_bars(recorded)}",
+    alt="AUROC against the share of random labels. Entropy stays near 1, while mutual information falls, below one half "
+    "for Laplace and dropout.",
+    source=shown.source,
+)
+means = ranking(select(levels, noise="labels", training_share=0.5), ["dataset", "measure"])
+page.glue(noisy_digits=means["mnist", INFORMATION], noisy_clothes=means["fashion-mnist", INFORMATION])
+
+# %% [markdown]
+# This is the opposite of Schweighofer et al.'s guess. The noise raises the entropy of every digit, but that of clothes
+# too, and an AUROC sees only the order. On clothes, every sample now predicts nearly the uniform distribution, so the
+# samples *agree*. With half of the labels random, the ensemble's mean mutual information is
+# {glue:text}`noisy_clothes:.3f` nats on clothes and {glue:text}`noisy_digits:.3f` on digits. Under Laplace and dropout
+# it points the wrong way.
+#
+# (which-paper-size)=
+# ## Is the ensemble too small?
+#
+# Kirsch et al.'s footnote 3 has its own account of entropy's wins: a small ensemble underestimates mutual information.
+# It does ({ref}`estimating-bias`). If that is the cause, more members should close the gap, and so should correcting the
+# bias.
 
 # %% tags=["jobs"]
 largest = max(sweep.sizes["ensemble_sizes"])
@@ -160,8 +307,77 @@ for training in (CLEAN, DIRTY):
 table = pd.concat(tables).assign(task="ood-ensemble-size", posterior="ensemble", **COMMON)
 live_sizes = records.record("which-paper.sizes", table, lab)
 
+# %% tags=["hide-input"]
+shown_sizes = records.largest("which-paper.sizes", live_sizes)
+by_size = select(shown_sizes.table, metric="auroc", measure=[ENTROPY, INFORMATION])
+cases = {"Clean digits": ("none", 0), "Dirty training, ambiguous test": ("ambiguity", 1)}
+by_size = pd.concat(select(by_size, noise=kind, test_share=s).assign(case=name) for name, (kind, s) in cases.items())
+summary = summarise(select(by_size, estimator="plain"), ["case", "measure", "members"])
+fig = shares.lines(summary, "members", "Members", "case")
+fig.axes[0].set_xscale("log")
+fig.axes[0].set_xticks(summary["members"].unique(), summary["members"].unique())
+fig.axes[0].minorticks_off()
+page.figure(
+    fig,
+    caption="More members help mutual information where the digits are ambiguous, and hardly where they are clean. The "
+    f"largest ensemble pools all runs, so it has no interval. {showing.error_bars(by_size)}",
+    alt="AUROC against the number of members. On clean digits entropy stays ahead. On ambiguous digits the lines cross "
+    "between five and ten members.",
+    source=shown_sizes.source,
+)
+pooled = ranking(select(by_size, members=by_size["members"].max(), estimator="plain", test_share=1))
+moved = summarise(difference(by_size, "corrected", "plain", "estimator"), ["case", "measure", "members"])
+page.glue(
+    pooled=by_size["members"].max(),
+    pooled_entropy=pooled[ENTROPY],
+    pooled_information=pooled[INFORMATION],
+    moved=select(moved, measure=INFORMATION)["value"].abs().max(),
+)
+
 # %% [markdown]
-# SIZES
+# On clean digits the footnote fails: the gap stays at every size. Correcting the bias moves the AUROC of mutual
+# information by at most {glue:text}`moved:.3f`. The bias is nearly the same *factor* for every input, and a common
+# factor changes no order.
+#
+# On ambiguous digits, size does matter, because more members make the estimate less noisy. Here at last the lines cross.
+# With {glue:text}`pooled` members, mutual information scores {glue:text}`pooled_information:.3f` and entropy
+# {glue:text}`pooled_entropy:.3f`. That is one ensemble, in the most favourable corner of the experiment.
+#
+# (which-paper-controls)=
+# ## Is the contest fair?
+#
+# The generator keeps only digits on which five LeNets agree, and we then ask other LeNets whether they agree. So we also
+# picked test digits without that filter, with judges of another architecture (an MLP), and with no judges at all.
+
+# %% tags=["hide-input"]
+TRAININGS = {"Clean": CLEAN, "Dirty": DIRTY, "Dirty, by MLPs, no filter": INDEPENDENT}
+JUDGES = {
+    "lenet": "LeNets, as in the paper",
+    "lenet, no filter": "LeNets, no filter",
+    "mlp": "MLPs",
+    "mlp, no filter": "MLPs, no filter",
+    "none": "No judges",
+}
+checked = select(shown.table, posterior="ensemble", test_share=1)
+checked = pd.concat(select(checked, **kind._asdict()).assign(training=name) for name, kind in TRAININGS.items())
+checked = difference(checked, INFORMATION, ENTROPY).replace({"test_judges": JUDGES})
+page.table(
+    showing.crosstab(checked, "test_judges", "training").rename_axis("Test digits picked by"),
+    caption="The ensemble's AUROC with mutual information less that with entropy, when all test digits are ambiguous. "
+    f"Each column is a training set. {showing.error_bars(checked)}",
+    source=shown.source,
+)
+
+# %% [markdown]
+# The filter does favour mutual information. Take it away, and the difference moves towards entropy in every column,
+# with either kind of judge. So the results above are, if anything, kind to mutual information.
+#
+# (which-paper-density)=
+# ## A third way: ask the features
+#
+# The same authors' later paper, *Deep Deterministic Uncertainty* {cite:p}`mukhoti2023`, recommends neither measure. It
+# fits a Gaussian to each class in the last hidden layer of one network, and flags inputs of low density. A scrawl lies
+# between two classes and a shoe, it hopes, far from all.
 
 # %% tags=["jobs"]
 singles = {
@@ -192,3 +408,129 @@ for (training, run, architecture), (surprise, *logits) in jobs.items():
 live_density = records.record(
     "which-paper.density", pd.concat(tables).assign(task="ood-density", predictor="single"), lab
 )
+
+# %% tags=["hide-input"]
+shown_density = records.largest("which-paper.density", live_density)
+density = select(shown_density.table, **DIRTY._asdict())
+page.figure(
+    shares.lines(
+        summarise(density, ["architecture", "measure", "test_share"]), "test_share", TEST_SHARE, "architecture"
+    ),
+    caption="Single networks trained on Dirty-MNIST: feature density beside softmax entropy, AU(A). With the ResNet, "
+    f"ambiguity costs the density almost nothing. {showing.error_bars(density)}",
+    alt="AUROC against the ambiguous share for three networks. Density is below entropy for LeNet and VGG-16, and above "
+    "it and flat for ResNet-18.",
+    source=shown_density.source,
+)
+means = ranking(select(density, architecture="resnet18", test_share=1))
+page.glue(density=means["density"], softmax=means["AU(A)"])
+
+# %% [markdown]
+# With the ResNet, the density scores {glue:text}`density:.2f` against ambiguous digits, where the same network's entropy
+# scores {glue:text}`softmax:.2f`. With LeNet and VGG-16 it is behind entropy. That paper predicts as much: without
+# residual connections and spectral normalisation, a network may map a shoe onto the features of a digit.
+#
+# ## The verdicts
+#
+# The page {ref}`claims` has the criteria and the numbers.
+
+# %% tags=["hide-input"]
+page.table(showing.claims_of("which-paper"), caption="The statements of both papers that the recorded run could test.")
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} Where the lines cross
+# :label: which-paper-1
+# Entropy scores 0.97 against clean digits and 0.75 against ambiguous ones. Mutual information scores 0.94 and 0.84. At
+# what ambiguous share of the test digits are they equally good?
+# ```
+
+# %% tags=["exercise"]
+answer = ...
+check("which-paper-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} which-paper-1
+# :class: dropdown
+# ```
+# Entropy's lead falls along a straight line, from 0.03 to −0.09.
+
+# %% tags=["solution"]
+answer = 0.03 / (0.03 + 0.09)
+assert check("which-paper-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Room at the top
+# :label: which-paper-2
+# Half of the labels are drawn uniformly from the ten classes. What is the entropy of the best prediction for a clean
+# digit? Then show that, if AU(C) is within $\delta$ of $\log 10$, the mutual information is at most $\delta$.
+# ```
+
+# %% tags=["exercise"]
+answer = ...
+check("which-paper-2", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} which-paper-2
+# :class: dropdown
+# ```
+# The true class keeps one half and gains a tenth of the other half. Its entropy is still well below
+# $\log 10 \approx 2.30$, so entropy has room to rank clothes higher. And since EU(C2) = AU(B) − AU(C), with
+# AU(B) at most $\log 10$, members that are all nearly uniform have no room to disagree.
+
+# %% tags=["solution"]
+answer = -0.55 * np.log(0.55) - 9 * 0.05 * np.log(0.05)
+assert check("which-paper-2", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Bolder members
+# :label: which-paper-3
+# Our members are timid on clothes. Multiply the logits of the ensemble trained on Dirty-MNIST by 1, 3 and 10, which
+# changes no member's predicted class. What happens to the two measures' AUROCs against ambiguous digits, and why do they
+# approach each other?
+# ```
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} which-paper-3
+# :class: dropdown
+# ```
+# As the factor grows, each member becomes certain, and AU(C) goes to 0. Then entropy *equals* mutual information: both
+# count the members' votes. Mere confidence cannot put mutual information ahead. For that, members must be sure on OOD
+# inputs and stay unsure on ambiguous ones.
+
+# %% tags=["solution"]
+asked = main[DIRTY, "ensemble", 0]
+for factor in (1, 3, 10):
+    sides = [measure_table(factor * lab.logits(asked[name])) for name in ["ambiguous-mnist", "fashion-mnist"]]
+    found = select(separate(*sides), metric="auroc").set_index("measure")["value"]
+    print(f"Factor {factor:>2}: entropy {found[ENTROPY]:.3f}, mutual information {found[INFORMATION]:.3f}")
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## The answer
+#
+# **Kirsch et al. are right about the problem, but mutual information is seldom the cure.** Ambiguous inputs do make
+# entropy a worse detector. Yet mutual information drew level only when three things came together: an ensemble,
+# ambiguous digits in its training set, and a test set full of them. To get ahead it also needed many members. Label
+# noise ruined it. Schweighofer et al.'s ranking survived the noise that they thought might overturn it.
+#
+# This is one pair of data sets, with small networks, short training and regenerated digits. The `paper` profile repeats
+# it with ResNet-18 and the authors' digits, and has not been run.
+#
+# (which-measure)=
+# ## Which measure, then?
+#
+# GUIDE

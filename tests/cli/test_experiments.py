@@ -1,7 +1,6 @@
 """`uqbook run`, `results` and `claims`, as a user types them in an empty folder."""
 
 import io
-import os
 import subprocess
 import sys
 
@@ -41,7 +40,7 @@ def test_a_run_records_in_the_current_folder_and_a_dry_run_does_nothing(folder, 
         return capsys.readouterr().out.splitlines()[-1]
 
     assert plan().startswith("0 jobs are cached and 7 are to run")  # three networks, one Laplace fit, three logits
-    assert sorted(os.listdir(folder)) == ["profiles"]
+    assert [path.name for path in folder.iterdir()] == ["profiles"]
 
     command = ["run", "selective-prediction", "--profile", "tiny", "--scheduler", "local:1"]
     subprocess.run([sys.executable, "-c", "from uqbook.cli import main; main()", *command], check=True)

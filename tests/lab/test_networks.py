@@ -43,9 +43,8 @@ def test_a_network_of_the_paper_profile_takes_real_steps(name):
 
 @pytest.mark.parametrize("name", ["resnet18", "densenet169", "regnet-y-800mf"])
 def test_at_full_width_only_the_first_convolution_differs_from_torchvision(name):
-    with torch.device("meta"):
-        theirs = torchvision.models.get_model(name.replace("-", "_"), num_classes=10)
-        ours = Network(name).build(3, 32, 10)
+    theirs = torchvision.models.get_model(name.replace("-", "_"), num_classes=10)
+    ours = Network(name).build(3, 32, 10)
     assert [weight.shape for weight in ours.parameters()][1:] == [weight.shape for weight in theirs.parameters()][1:]
 
 

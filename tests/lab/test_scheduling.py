@@ -18,7 +18,7 @@ from uqbook.lab.sampling import EnsembleSamples, Logits
 from uqbook.lab.training import Trained
 
 MEMBERS = tuple(
-    Trained(Network("lenet"), Recipe(40, 50, 0.005, "adam"), Split("mnist", "train", 200, packed=True), seed)
+    Trained(Network("lenet"), Recipe(20, 50, 0.005, "adam"), Split("mnist", "train", 200, packed=True), seed)
     for seed in range(3)
 )
 LOGITS = Logits(EnsembleSamples(MEMBERS), Split("mnist", "test", 50, packed=True))

@@ -30,6 +30,14 @@ def select(table: pd.DataFrame, **where: Any) -> pd.DataFrame:
     return table
 
 
+def difference(table: pd.DataFrame, first: str, second: str, over: str = "measure") -> pd.DataFrame:
+    """The value of `first` less that of `second`, in rows that agree in every other column."""
+    keys = [column for column in table.columns if column not in (over, "value")]
+    one, other = (select(table, **{over: name}).drop(columns=over) for name in (first, second))
+    both = one.merge(other, on=keys, suffixes=("", "_other"), validate="one_to_one")
+    return both.assign(value=both["value"] - both["value_other"]).drop(columns="value_other")
+
+
 def replicates(table: pd.DataFrame) -> pd.Series:
     """The mean value in each run and resample. Arithmetic on these series keeps the pairing."""
     return table.groupby(["run", "resample"])["value"].mean()

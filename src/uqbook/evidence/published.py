@@ -25,7 +25,7 @@ def beside(ours: pd.DataFrame) -> pd.DataFrame:
 
 
 def rank_correlations(ours: pd.DataFrame, by: tuple[str, ...] = ()) -> pd.DataFrame:
-    """Spearman's correlation of our AUROCs with the published ones over the measures, in each cell, run and resample."""
+    """Spearman's correlation, over the measures, of our AUROCs with the published ones, by cell, run and resample."""
     keys = [*CELL, *by, "run", "resample"]
     rows = [
         (*key, stats.spearmanr(part["value"], part["published"]).statistic if part["value"].nunique() > 1 else np.nan)

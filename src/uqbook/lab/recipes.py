@@ -28,7 +28,7 @@ class Recipe:
     snapshots: tuple[int, ...] = ()  # also keep the weights after these epochs
 
     def __post_init__(self) -> None:
-        choices = {"optimiser": OPTIMISERS, "schedule": SCHEDULES, "flip": ("never", "random", "alternate")}
+        choices = {"optimiser": [*OPTIMISERS], "schedule": [*SCHEDULES], "flip": ["never", "random", "alternate"]}
         for name, allowed in choices.items():
             if getattr(self, name) not in allowed:
                 raise ValueError(f"Unknown {name} {getattr(self, name)!r}: choose from {', '.join(allowed)}.")

@@ -174,8 +174,8 @@ def _concentration(mean: Array, information: Array, entropy: Array) -> Array:
         tiny = np.finfo(float).tiny
         return np.log(np.maximum(information, tiny)) - np.log(np.maximum(entropy - information, tiny))
 
-    def excess(log_total: Array, row: Array) -> Array:
-        row = row.astype(int)
+    def excess(log_total: Array, position: Array) -> Array:
+        row = position.astype(int)
         dirichlet = _Dirichlet(mean[row] * np.exp(log_total)[:, None])
         return log_odds(dirichlet.mutual_information(), entropy[row]) - target[row]
 

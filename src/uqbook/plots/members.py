@@ -15,7 +15,7 @@ def on_a_line(x: np.ndarray, y: np.ndarray, grid: np.ndarray, ones: np.ndarray, 
     axes[0].plot(x, y, "|", color="0.2", alpha=0.3, markersize=9)
     axes[0].plot(grid, ones, linewidth=1.4)
     axes[1].plot(grid, entr(ones) + entr(1 - ones), linewidth=1.4)
-    for name, line in zip(curves, ["--", "-"], strict=True):
+    for name, line in zip(curves.columns, ["--", "-"], strict=True):
         axes[2].plot(grid, curves[name], line, color=colour(name), label=name)
     for ax, label in zip(axes, ["Chance of a 1", "Softmax\nentropy (nats)", "Ensemble (nats)"], strict=True):
         ax.axvspan(x[x < 0].max(), x[x > 0].min(), color="0.93", zorder=0)

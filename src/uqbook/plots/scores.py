@@ -1,6 +1,7 @@
 """Figures of scores: tidy tables in, figures out."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -131,9 +132,10 @@ def steps(ax: Axes, bins: pd.DataFrame, *, color: str, **style: object) -> None:
     ax.stairs(shares["share"], edges, color=color, linewidth=1.6, **style)  # type: ignore[arg-type]
 
 
-def legend(fig: Figure, ax: Axes, columns: int, **style: object) -> None:
+def legend(fig: Figure, ax: Axes, columns: int, **style: Any) -> None:
     """One legend under all panels, from the labels in `ax`."""
-    fig.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=columns, **style)
+    handles, labels = ax.get_legend_handles_labels()
+    fig.legend(handles, labels, loc="outside lower center", ncols=columns, **style)
 
 
 def gallery(rows: dict[str, np.ndarray], count: int = 8) -> Figure:

@@ -5,6 +5,7 @@ import importlib
 import math
 import pkgutil
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -31,7 +32,12 @@ def verdicts(profiles: Sequence[str] = ("paper", "cpu"), chapter: str | None = N
     for claim in all_claims():
         if chapter not in (None, claim.comparisons[0].table.partition(".")[0]):
             continue
-        row = {"id": claim.id, "paper": claim.paper, "section": claim.section, "statement": claim.statement}
+        row: dict[str, Any] = {
+            "id": claim.id,
+            "paper": claim.paper,
+            "section": claim.section,
+            "statement": claim.statement,
+        }
         row |= {"profile": "", "ours": "", "verdict": "untested"}
         for profile in profiles:
             tables = [getattr(load(part.table, profile), "table", pd.DataFrame()) for part in claim.comparisons]
