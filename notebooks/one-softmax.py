@@ -31,7 +31,7 @@ from torch import nn
 import uqbook
 from uqbook import dirichlet
 from uqbook.evidence import records, showing
-from uqbook.evidence.intervals import select
+from uqbook.evidence.intervals import ranking, select
 from uqbook.evidence.scoring import histogram
 from uqbook.exercises import check
 from uqbook.lab import Ensemble
@@ -98,9 +98,17 @@ rows = [
 ]
 line = pd.DataFrame(rows, columns=["region", "measure", "run", "resample", "value"])
 line = records.largest("one-softmax.line", records.record("one-softmax.line", line, lab))
+means = ranking(line.table, ["region", "measure"])
+page.glue(line_runs=line.table["run"].nunique(), gap=means["gap", "EU(C2)"], overlap=means["ambiguous", "EU(C2)"])
 
 # %% [markdown]
-# LINE
+# Look at the middle panel. Near $\pm 4$ the five entropies coincide: they measure something real, the overlap of the
+# labels. In the gap, each network's entropy has a narrow peak wherever that network happens to switch, and is near zero
+# elsewhere. Most of the gap would pass any one network's test for "familiar".
+#
+# The ensemble does better. Its predictive entropy is high in both kinds of place, and its mutual information only in the
+# gap. Over {glue:text}`line_runs` recorded repeats, the mean mutual information is {glue:text}`gap:.2f` nats in the gap
+# and {glue:text}`overlap:.3f` where the labels overlap.
 #
 # (one-softmax-proposition)=
 # ## Disagreement needs confident members
@@ -260,4 +268,238 @@ for part in found[architecture]:
     best[part] = records.largest(f"one-softmax{part}", live[part])
 
 # %% [markdown]
-# RECORDED
+# ## Members that differ only in their seed
+#
+# First the ensemble that this page has just trained.
+
+
+# %% tags=["hide-input"]
+def figure_2(record, caption):
+    page.figure(
+        figures.member_histograms(select(record.table, kind="one")),
+        caption=f"{caption} Each line is one member's histogram.",
+        alt="Histograms of softmax entropy on OOD inputs, one line for each member of an ensemble.",
+        source=record.source,
+    )
+
+
+figure_2(live[".histograms"], "The same recipe, the same data and the same OOD images, from different seeds.")
+
+# %% [markdown]
+# The paper trains Wide-ResNet-28-10 {cite:p}`zagoruyko2016` with spectral normalisation, and VGG-16, on CIFAR-10, and
+# shows them SVHN. So does our recorded run, which the rest of this chapter uses. It has {glue:text}`members` members of
+# each where the paper has 25. They are very narrow, and train for {glue:text}`epochs` epochs on {glue:text}`images:,d`
+# images, so a member classifies only {glue:text}`accuracy:.0%` of the test images correctly. These are much weaker
+# networks than the paper's.
+
+# %% tags=["hide-input"]
+recorded, each = best[""].sizes["one-softmax"], best[".members"].table
+page.glue(members=recorded["members"], epochs=recorded["recipe"]["epochs"], images=recorded["training_images"])
+figure_2(best[".histograms"], "On SVHN, the seed shifts a network's whole distribution of entropy.")
+wide = ranking(select(best[""].table, architecture="wide-resnet-28-10"), "metric")
+aurocs = select(each, architecture="wide-resnet-28-10")["auroc"]
+page.glue(accuracy=each["test accuracy"].mean(), worst_member=aurocs.min(), best_member=aurocs.max())
+page.glue(spread=wide["variance"], familiar_spread=wide["variance in distribution"])
+
+# %% [markdown]
+# As an OOD detector, the luckiest Wide ResNet has an AUROC of {glue:text}`best_member:.2f` and the unluckiest
+# {glue:text}`worst_member:.2f`. A comparison of two methods that trains one network for each can be decided by the
+# seed.
+#
+# The paper adds that entropy is unreliable on OOD inputs *in particular*. That we do not find. From member to member,
+# the entropy of one image has a variance of {glue:text}`spread:.3f` on SVHN and {glue:text}`familiar_spread:.3f` on
+# CIFAR-10's own test images. Networks this weak are on unfamiliar ground there too.
+#
+# ## How many members reverse a pair?
+
+# %% tags=["hide-input"]
+counts = best[".reversals"].table
+page.figure(
+    figures.reversals(counts),
+    caption="Among random pairs of test and OOD images with δ > ε, no pair lacks a reversing member, as the proposition "
+    "promises. Typically more than half of the members reverse it.",
+    alt="For two architectures, a histogram of the number of members that reverse a pair, with its peak above one half.",
+    source=best[".reversals"].source,
+)
+shares = select(counts, architecture="wide-resnet-28-10")
+page.glue(applies=wide["pairs with delta above epsilon"], reversing=(shares["members"] * shares["share"]).sum())
+
+# %% [markdown]
+# For the Wide ResNet, the proposition applies to {glue:text}`applies:.0%` of all pairs, and on average
+# {glue:text}`reversing:.1f` members reverse such a pair. On these pairs a single network's entropy is worse than a coin
+# toss at saying which input has more mutual information. On the remaining pairs the proposition is silent.
+#
+# ## Can a Dirichlet predict the spread?
+
+# %% tags=["hide-input"]
+page.figure(
+    figures.variance_by_information(best[".inputs"].table),
+    caption="Each dot is an OOD image. The more the members disagree about its class, the more their entropies differ, "
+    "and on average by more than the Dirichlet predicts.",
+    alt="The variance of the members' entropies against mutual information. Its mean rises, above the Dirichlet's.",
+    source=best[".inputs"].source,
+)
+page.glue(information=wide["median information"], violations=wide["violations"], ratio=wide["median ratio"])
+
+# %% [markdown]
+# In the paper the variance falls again at high mutual information. It must in the end, since members that disagree
+# completely all have entropy 0. Ours never get that far: the Wide ResNet's median mutual information is
+# {glue:text}`information:.2f` nats, where the paper reports about 0.5.
+#
+# (one-softmax-bound)=
+# ### The "lower bound"
+#
+# The paper calls the Dirichlet's variance a lower bound, and puts its few violations down to numerical precision. It
+# cannot be a true bound. Two members that mirror each other have the same entropy, so its variance is zero, while their
+# Dirichlet's is not.
+
+# %%
+mirrored, _ = fitted(np.array([[[0.9, 0.1], [0.1, 0.9]]]))
+assert mirrored["variance"].item() < 1e-30 < mirrored["dirichlet"].item()
+page.table(mirrored, caption="The members (0.9, 0.1) and (0.1, 0.9): their variance of entropy, and the Dirichlet's.")
+
+# %% tags=["hide-input"]
+page.figure(
+    figures.lower_bound(best[".inputs"].table),
+    caption="Most OOD images respect the bound. Those in red violate it, and many by a wide margin.",
+    alt="Above: the members' variance against the Dirichlet's, with the line of equality. Below: a histogram of their "
+    "ratio, with a tail below 1.",
+    source=best[".inputs"].source,
+)
+
+# %% [markdown]
+# For the Wide ResNet the median ratio is {glue:text}`ratio:.1f`, but the bound fails on {glue:text}`violations:.0%` of
+# the images. Is that rounding, or the small ensemble? We count again with the probabilities rounded, with fewer
+# members, and with members that really are drawn from the Dirichlets.
+
+# %% tags=["hide-input"]
+CHECKS = {
+    "members": "Our members",
+    "float32": "Rounded to float32",
+    "float16": "Rounded to float16",
+    "exact Dirichlet": "Drawn from the Dirichlets",
+}
+failures = select(best[".violations"].table, architecture="wide-resnet-28-10").replace({"check": CHECKS})
+page.table(
+    failures.pivot_table("share", "check", "members", sort=False).rename_axis(None).add_suffix(" members"),
+    caption="The share of OOD images on which the Wide ResNet's variance is below the Dirichlet's.",
+    source=best[".violations"].source,
+)
+
+# %% [markdown]
+# Rounding changes nothing, even to float16. The ensemble's size does: the violations become rarer as members are added.
+# A variance estimated from a few numbers is noisy, and can land below the bound by chance. For a true Dirichlet, which
+# sits exactly on the bound, that happens nearly half of the time. Our members do it far less often, so they really do
+# vary more than a Dirichlet. With the paper's 25 members we would expect fewer violations still.
+#
+# Finally, we draw imaginary members from the fitted Dirichlets, and pool their entropies over all images.
+
+# %% tags=["hide-input"]
+page.figure(
+    figures.simulated(best[".histograms"].table),
+    caption="The Dirichlets get the place of the members' entropies right, and make their spread too narrow. The "
+    "predictive entropy lies higher than both.",
+    alt="For two architectures, histograms of the members' entropies, of simulated ones, and of the predictive entropy.",
+    source=best[".histograms"].source,
+)
+
+# %% [markdown]
+# ## The verdicts
+#
+# The page {ref}`claims` has the criteria, which were fixed before the run, and the numbers.
+
+# %% tags=["hide-input"]
+page.table(showing.claims_of("one-softmax"), caption="The paper's statements that the recorded run could test.")
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} A confident member
+# :label: one-softmax-1
+# On some input, an ensemble has a predictive entropy of 1.2 nats and a mutual information of 0.9. At least one member
+# has an entropy of at most what?
+# ```
+
+# %% tags=["exercise"]
+answer = ...
+check("one-softmax-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} one-softmax-1
+# :class: dropdown
+# ```
+# The members' mean entropy is the difference, and some member is at or below the mean.
+
+# %% tags=["solution"]
+answer = 1.2 - 0.9
+assert check("one-softmax-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Count the reversals
+# :label: one-softmax-2
+# Write a function that takes the members' probabilities at two inputs, each of shape (members, classes), and returns
+# how many members have less entropy at the first. Then find two members and two inputs where the first input has more
+# mutual information, and yet no member reverses the pair. Why does that not contradict the proposition?
+# ```
+
+
+# %% tags=["exercise"]
+def count(first, second):
+    return ...
+
+
+check("one-softmax-2", count)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} one-softmax-2
+# :class: dropdown
+# ```
+# Below, the first input has more mutual information, but its predictive entropy is higher by even more. So
+# $\epsilon > \delta$, and the proposition promises no reversal. Clean digits against clothes are mostly pairs of this
+# kind, which is why entropy works on them.
+
+
+# %% tags=["solution"]
+def count(first, second):
+    return (stats.entropy(first, axis=1) < stats.entropy(second, axis=1)).sum()
+
+
+assert check("one-softmax-2", count)
+assert count([[0.7, 0.3], [0.3, 0.7]], [[0.99, 0.01], [0.99, 0.01]]) == 0
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Why the variance must fall again
+# :label: one-softmax-3
+# Entropies lie between 0 and $\log K$. Show that the variance of the members' entropies (dividing by $N$) is at most
+# $(\log K - \text{EU(C2)}) \log K$. What happens as the mutual information approaches its maximum?
+# ```
+
+# %% [markdown] tags=["solution"]
+# ```{solution} one-softmax-3
+# :class: dropdown
+# Each entropy $h$ has $h^2 \le h \log K$. So the variance is at most the mean of $h^2$, which is at most
+# $\text{AU(C)} \log K$. And $\text{AU(C)} = \text{AU(B)} - \text{EU(C2)} \le \log K - \text{EU(C2)}$. As the mutual
+# information approaches $\log K$, the bound goes to 0.
+# ```
+
+# %% [markdown]
+# ## The answer
+#
+# **Little that another seed would repeat.** Where there are no data, nothing holds one network's entropy in place.
+#
+# - Where an ensemble disagrees, some of its members must be confident. That is a theorem, and in practice it is most of
+#   them that reverse the pairs to which it applies.
+# - The seed alone moves a network's AUROC by several points. Report more than one.
+# - A fitted Dirichlet is a fair sketch of the members' entropies, and usually too narrow. It is no bound, and its
+#   failures are not rounding errors.
+#
+# Our networks are weak, so the paper's statements about the *size* of these effects need the `paper` profile.

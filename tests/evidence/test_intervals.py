@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from uqbook.evidence.intervals import MissingError, interval, ranking, replicates, select, summarise
+from uqbook.evidence.intervals import MissingError, difference, interval, ranking, replicates, select, summarise
 
 
 def table(rows):
@@ -42,3 +42,8 @@ def test_the_ranking_starts_with_the_highest_mean():
 def test_a_selection_that_lacks_any_part_is_missing(where):
     with pytest.raises(MissingError):
         select(table([("a", "x", 0, 0, 1.0), ("b", "y", 0, 0, 1.0)]), **where)
+
+
+def test_a_difference_pairs_rows_of_the_same_run():
+    rows = table([("a", "x", 0, 0, 5.0), ("a", "x", 1, 0, 9.0), ("b", "x", 1, 0, 7.0), ("b", "x", 0, 0, 4.0)])
+    assert difference(rows, "a", "b").set_index("run")["value"].to_dict() == {0: 1.0, 1: 2.0}
