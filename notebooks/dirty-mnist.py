@@ -70,12 +70,12 @@ page.table(
 #
 # We need thousands of scrawls, with labels. The recipe has four steps: mix, judge, filter and label.
 
-# %% tags=["jobs"]
+# %% tags=["jobs", "hide-cell"]
 dirty = DirtyMNIST(lab)
 judged, kept = dirty.judged("test"), dirty.regenerated("test")
 jobs = [kept]
 
-# %%
+# %% tags=["hide-cell"]
 lab.run(jobs)
 
 # %% [markdown]
@@ -89,11 +89,12 @@ lab.run(jobs)
 vae, judges = dirty.vae.model(lab.bench), judged.samples.posterior(lab.bench)
 parents = lab.get(judged.images.parents)
 share = torch.linspace(0, 1, 9)
+plainest = judges.logits(parents["x"][:500]).softmax(-1).mean(1).argmax(0)  # the surest example of each digit
 
 
 def walk(first, second):
     """Nine images from a `first` to a `second`, and the judges' average reading of each."""
-    ends = torch.stack([(parents["y"] == digit).nonzero()[0, 0] for digit in (first, second)])
+    ends = plainest[[first, second]]
     images = decode_mixtures(vae, parents["x"], ends.expand(9, 2), torch.stack([1 - share, share], 1))
     return images, judges.logits(images).softmax(-1).mean(1)
 
@@ -167,7 +168,7 @@ page.figure(
 # {cite:p}`simonyan2015` and a ResNet-18 with spectral normalisation {cite:p}`he2016,miyato2018` on it. Both halves are
 # now in-distribution. Fashion-MNIST {cite:p}`xiao2017` is OOD.
 
-# %% tags=["jobs"]
+# %% tags=["jobs", "hide-cell"]
 jobs = {
     (architecture, run): {
         name: Logits(EnsembleSamples((dirty.classifier(architecture, run),)), images)
@@ -177,7 +178,7 @@ jobs = {
     for architecture in dirty.sizes["models"]
 }
 
-# %%
+# %% tags=["hide-cell"]
 lab.run(jobs)
 
 PAIRS = [("mnist", "fashion-mnist"), ("ambiguous-mnist", "fashion-mnist"), ("dirty-mnist", "fashion-mnist")]

@@ -107,8 +107,8 @@ page.glue(line_runs=line.table["run"].nunique(), gap=means["gap", "EU(C2)"], ove
 # elsewhere. Most of the gap would pass any one network's test for "familiar".
 #
 # The ensemble does better. Its predictive entropy is high in both kinds of place, and its mutual information only in the
-# gap. Over {glue:text}`line_runs` recorded repeats, the mean mutual information is {glue:text}`gap:.2f` nats in the gap
-# and {glue:text}`overlap:.3f` where the labels overlap.
+# gap, though not in all of it. Over {glue:text}`line_runs` recorded repeats, the mean mutual information is
+# {glue:text}`gap:.2f` nats in the gap and {glue:text}`overlap:.3f` where the labels overlap.
 #
 # (one-softmax-proposition)=
 # ## Disagreement needs confident members
@@ -127,7 +127,7 @@ page.glue(line_runs=line.table["run"].nunique(), gap=means["gap", "EU(C2)"], ove
 # If $\delta \ge \epsilon$, that member *reverses* the pair: it is more confident on the input that the ensemble knows
 # less about. The proposition promises one such member. We can count how many there are.
 
-# %% tags=["jobs"]
+# %% tags=["jobs", "hide-cell"]
 training = lab.split(sizes["dataset"], "train", sizes["training_images"])
 sets = {
     "train": lab.split(sizes["dataset"], "train", min(500, sizes["training_images"] or 500)),
@@ -381,7 +381,7 @@ CHECKS = {
 }
 failures = select(best[".violations"].table, architecture="wide-resnet-28-10").replace({"check": CHECKS})
 page.table(
-    failures.pivot_table("share", "check", "members", sort=False).rename_axis(None).add_suffix(" members"),
+    failures.pivot_table("share", "check", "members", sort=False).rename_axis("Number of members:"),
     caption="The share of OOD images on which the Wide ResNet's variance is below the Dirichlet's.",
     source=best[".violations"].source,
 )
@@ -496,8 +496,8 @@ assert count([[0.7, 0.3], [0.3, 0.7]], [[0.99, 0.01], [0.99, 0.01]]) == 0
 #
 # **Little that another seed would repeat.** Where there are no data, nothing holds one network's entropy in place.
 #
-# - Where an ensemble disagrees, some of its members must be confident. That is a theorem, and in practice it is most of
-#   them that reverse the pairs to which it applies.
+# - At equal predictive entropy, more disagreement means more confident members. That is a theorem. In practice most
+#   members reverse the pairs to which it applies.
 # - The seed alone moves a network's AUROC by several points. Report more than one.
 # - A fitted Dirichlet is a fair sketch of the members' entropies, and usually too narrow. It is no bound, and its
 #   failures are not rounding errors.

@@ -75,7 +75,7 @@ def by_share(clean, ambiguous, ood, test_shares):
 # We fixed this design, and the criteria for the papers' claims, before scoring it. An earlier small trial with one
 # ensemble had suggested that the lines might cross.
 
-# %% tags=["jobs"]
+# %% tags=["jobs", "hide-cell"]
 sweep = Sweep(lab)
 tests, controls = sweep.data.tests(), sweep.other_ambiguous()
 main = {
@@ -141,7 +141,8 @@ def over_test_share(table):
 page.figure(
     over_test_share(live.table),
     caption="The small networks trained for this page. Look for a place where the blue line, mutual information, rises "
-    "above the green one, entropy. In the lower row, half of the training digits are ambiguous.",
+    "above the green one, entropy, which often hides under the orange one. In the lower row, half of the training "
+    "digits are ambiguous.",
     alt="AUROC against the ambiguous share of the test digits, for three measures, three posteriors and two training "
     "sets.",
     source=live.source,
@@ -252,7 +253,7 @@ by_labels = select(recorded, noise=["none", "labels"], test_share=0, measure=SHO
 summary = summarise(by_labels, ["posterior", "measure", "training_share"])
 page.figure(
     shares.lines(summary, "training_share", "Share of training labels drawn at random", "posterior"),
-    caption="Label noise hardly touches entropy, whose line covers that of AU(C), and ruins mutual information. The "
+    caption="Label noise hardly touches entropy, whose line lies under AU(C)'s, and ruins mutual information. The "
     f"test digits are clean. {showing.error_bars(recorded)}",
     alt="AUROC against the share of random labels. Entropy stays near 1, while mutual information falls, below one half "
     "for Laplace and dropout.",
@@ -275,7 +276,7 @@ page.glue(noisy_digits=means["mnist", INFORMATION], noisy_clothes=means["fashion
 # It does ({ref}`estimating-bias`). If that is the cause, more members should close the gap, and so should correcting the
 # bias.
 
-# %% tags=["jobs"]
+# %% tags=["jobs", "hide-cell"]
 largest = max(sweep.sizes["ensemble_sizes"])
 large = {
     (training, run): {name: Logits(sweep.ensemble(training, run, largest), images) for name, images in tests.items()}
@@ -379,7 +380,7 @@ page.table(
 # fits a Gaussian to each class in the last hidden layer of one network, and flags inputs of low density. A scrawl lies
 # between two classes and a shoe, it hopes, far from all.
 
-# %% tags=["jobs"]
+# %% tags=["jobs", "hide-cell"]
 singles = {
     (training, run, network.network.architecture): network
     for run in sweep.runs

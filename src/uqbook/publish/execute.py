@@ -78,7 +78,8 @@ def execute(
                 {name: str(value) if isinstance(value, Path) else value for name, value in parameters.items()},
                 cwd=cwd,
                 kernel_manager_class=_ThisPython,
-                extra_arguments=["--log-level=ERROR"],
+                # At ERROR, the kernel may report the interrupt that shuts it down.
+                extra_arguments=["--log-level=CRITICAL"],
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 start_timeout=300,
