@@ -39,6 +39,8 @@ TITLES = {
     "misclassification": "Misclassification",
 }
 
+BASELINE = {"color": "0.25", "linestyle": "--"}
+
 
 def title(name: object) -> str:
     return TITLES.get(str(name), str(name).replace("_", " "))
@@ -112,7 +114,8 @@ def curves(summary: pd.DataFrame, x: str, by: str, measures: Sequence[str], labe
     for ax, part in parts:
         for name in measures:
             line = part[part["measure"] == name].sort_values(x)
-            band(ax, line, x, color=colour(name), marker=marker(name), label=name, markevery=max(1, len(line) // 5))
+            style: dict[str, Any] = BASELINE if name == "random" else {"color": colour(name), "marker": marker(name)}
+            band(ax, line, x, label=name, markevery=max(1, len(line) // 5), **style)
         ax.set_xlabel(labels[0])
     parts[0][0].set_ylabel(labels[1])
     legend(fig, parts[0][0], columns=min(4, len(measures)))
