@@ -9,8 +9,8 @@
 #
 # **Labels cost money. Which measure tells us which ones to buy?**
 #
-# So far the measures have judged a finished model. In *active learning* they shape it: the model looks through a pool of
-# unlabelled images, and asks for the labels of those with the highest score. The chapter follows appendix B.7 of
+# So far the measures have judged a finished model. In *active learning* they shape it: the model looks through a pool
+# of unlabelled images, and asks for the labels of those with the highest score. The chapter follows appendix B.7 of
 # {cite:t}`schweighofer2024`. You need {ref}`nine-measures` and {ref}`posterior-samples`.
 
 # %% tags=["parameters", "hide-cell"]
@@ -116,9 +116,9 @@ learning_curves(live, "The short campaigns run for this page. A measure earns it
 # ## The recorded run
 #
 # The recorded campaigns reach the paper's 300 digits, with three shortcuts. They buy {glue:text}`step` labels a round,
-# where the paper buys 5. They score {glue:text}`candidates:,d` random images of the pool, not all. And each round goes on
-# training the same networks, where the paper starts afresh. An ensemble has {glue:text}`members` members, and dropout
-# {glue:text}`samples` samples; the paper has 5 and 50.
+# where the paper buys 5. They score {glue:text}`candidates:,d` random images of the pool, not all. And each round goes
+# on training the same networks, where the paper starts afresh. An ensemble has {glue:text}`members` members, and
+# dropout {glue:text}`samples` samples; the paper has 5 and 50.
 
 # %% tags=["hide-input"]
 shown = records.largest("active-learning")
@@ -173,10 +173,10 @@ page.table(
 )
 
 # %% [markdown]
-# Every measure finds far more of the model's mistakes than chance does. EU(B3) and EU(C3) find the fewest, as the pencil
-# example suggests. Every measure also buys lopsided batches: the highest-scoring images resemble each other, and the
-# second such label teaches less than the first. Our large rounds make this worse than in the paper, and it may be why
-# random buying does so well early on.
+# Every measure finds far more of the model's mistakes than chance does. EU(B3) and EU(C3) find the fewest, as the
+# pencil example suggests. Every measure also buys lopsided batches: the highest-scoring images resemble each other, and
+# the second such label teaches less than the first. Our large rounds make this worse than in the paper, and it may be
+# why random buying does so well early on.
 #
 # ## The verdicts
 #
@@ -217,17 +217,17 @@ assert check("active-learning-1", answer)
 # %% [markdown]
 # ```{exercise} A label holds only so much
 # :label: active-learning-2
-# Show that EU(C2) is at most $\log K$ for $K$ classes, and at most $\log N$ for $N$ members. Then use the third image of
-# the pencil example to show that EU(B3) has no bound.
+# Show that EU(C2) is at most $\log K$ for $K$ classes, and at most $\log N$ for $N$ members. Then use the third image
+# of the pencil example to show that EU(B3) has no bound.
 # ```
 
 # %% [markdown] tags=["solution"]
 # ```{solution} active-learning-2
 # :class: dropdown
 # EU(C2) is AU(B) less AU(C), so it is at most AU(B), an entropy over $K$ classes. It is also the mean over the members
-# of $\sum_k p_n(k) \log (p_n(k) / \bar p(k))$, and the average $\bar p(k)$ is at least $p_n(k) / N$, so each logarithm is
-# at most $\log N$. EU(B3) has the ratio the other way up. If one member gives a class $\epsilon$ while the average gives
-# it 0.05, EU(B3) holds a multiple of $\log(0.05 / \epsilon)$, which grows without limit.
+# of $\sum_k p_n(k) \log (p_n(k) / \bar p(k))$, and the average $\bar p(k)$ is at least $p_n(k) / N$, so each logarithm
+# is at most $\log N$. EU(B3) has the ratio the other way up. If one member gives a class $\epsilon$ while the average
+# gives it 0.05, EU(B3) holds a multiple of $\log(0.05 / \epsilon)$, which grows without limit.
 # ```
 
 # %% [markdown]
@@ -270,5 +270,5 @@ assert check("active-learning-3", choose)
 # **Mutual information, EU(C2), or on clean data simply the entropy.** Being epistemic is not enough: EU(B3) and EU(C3)
 # bought digits poorly.
 #
-# Always run random buying beside your measure. It was as good as any for the first hundred digits, and for clothes under
-# dropout. The gains are a few points at most, and with three runs most of our comparisons stay inside the noise.
+# Always run random buying beside your measure. It was as good as any for the first hundred digits, and for clothes
+# under dropout. The gains are a few points at most, and with three runs most of our comparisons stay inside the noise.

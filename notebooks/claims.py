@@ -52,8 +52,8 @@ page.glue(tested=len(tested), **counts.sum().rename(lambda name: name.replace(" 
 # the number of claims.
 #
 # Schweighofer et al. rank the measures by their average over four training sets. We trained on one, CIFAR-10. So each
-# such statement has two rows: one for CIFAR-10, beside the paper's own CIFAR-10 figures, and one ending in `-all` for the
-# four sets. A published figure is the same comparison, made on the authors' numbers. Where it is negative, the
+# such statement has two rows: one for CIFAR-10, beside the paper's own CIFAR-10 figures, and one ending in `-all` for
+# the four sets. A published figure is the same comparison, made on the authors' numbers. Where it is negative, the
 # statement does not hold on CIFAR-10 in the paper either.
 #
 # ## Schweighofer et al.

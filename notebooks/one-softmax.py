@@ -43,7 +43,6 @@ from uqbook.lab.sampling import EnsembleSamples, Logits
 from uqbook.lab.training import Trained
 from uqbook.page import Page
 from uqbook.plots import members as figures
-from uqbook.plots import scores as draw
 
 page = Page("one-softmax", profile=profile, seed=seed)
 lab = Lab(profile, device, seed, data, scheduler)
@@ -106,8 +105,8 @@ page.glue(line_runs=line.table["run"].nunique(), gap=means["gap", "EU(C2)"], ove
 # labels. In the gap, each network's entropy has a narrow peak wherever that network happens to switch, and is near zero
 # elsewhere. Most of the gap would pass any one network's test for "familiar".
 #
-# The ensemble does better. Its predictive entropy is high in both kinds of place, and its mutual information only in the
-# gap, though not in all of it. Over {glue:text}`line_runs` recorded repeats, the mean mutual information is
+# The ensemble does better. Its predictive entropy is high in both kinds of place, and its mutual information only in
+# the gap, though not in all of it. Over {glue:text}`line_runs` recorded repeats, the mean mutual information is
 # {glue:text}`gap:.2f` nats in the gap and {glue:text}`overlap:.3f` where the labels overlap.
 #
 # (one-softmax-proposition)=

@@ -36,8 +36,8 @@ from uqbook.lab.laboratory import Lab
 from uqbook.lab.sampling import EnsembleSamples, Logits
 from uqbook.lab.sweep import INDEPENDENT, Sweep
 from uqbook.page import Page
-from uqbook.plots import shares
 from uqbook.plots import scores as draw
+from uqbook.plots import shares
 
 page = Page("which-paper", profile=profile, seed=seed)
 lab = Lab(profile, device, seed, data, scheduler)
@@ -273,8 +273,8 @@ page.glue(noisy_digits=means["mnist", INFORMATION], noisy_clothes=means["fashion
 # ## Is the ensemble too small?
 #
 # Kirsch et al.'s footnote 3 has its own account of entropy's wins: a small ensemble underestimates mutual information.
-# It does ({ref}`estimating-bias`). If that is the cause, more members should close the gap, and so should correcting the
-# bias.
+# It does ({ref}`estimating-bias`). If that is the cause, more members should close the gap, and so should correcting
+# the bias.
 
 # %% tags=["jobs", "hide-cell"]
 largest = max(sweep.sizes["ensemble_sizes"])
@@ -340,15 +340,15 @@ page.glue(
 # information by at most {glue:text}`moved:.3f`. The bias is nearly the same *factor* for every input, and a common
 # factor changes no order.
 #
-# On ambiguous digits, size does matter, because more members make the estimate less noisy. Here at last the lines cross.
-# With {glue:text}`pooled` members, mutual information scores {glue:text}`pooled_information:.3f` and entropy
+# On ambiguous digits, size does matter, because more members make the estimate less noisy. Here at last the lines
+# cross. With {glue:text}`pooled` members, mutual information scores {glue:text}`pooled_information:.3f` and entropy
 # {glue:text}`pooled_entropy:.3f`. That is one ensemble, in the most favourable corner of the experiment.
 #
 # (which-paper-controls)=
 # ## Is the contest fair?
 #
-# The generator keeps only digits on which five LeNets agree, and we then ask other LeNets whether they agree. So we also
-# picked test digits without that filter, with judges of another architecture (an MLP), and with no judges at all.
+# The generator keeps only digits on which five LeNets agree, and we then ask other LeNets whether they agree. So we
+# also picked test digits without that filter, with judges of another architecture (an MLP), and with no judges at all.
 
 # %% tags=["hide-input"]
 TRAININGS = {"Clean": CLEAN, "Dirty": DIRTY, "Dirty, by MLPs, no filter": INDEPENDENT}
@@ -427,9 +427,9 @@ means = ranking(select(density, architecture="resnet18", test_share=1))
 page.glue(density=means["density"], softmax=means["AU(A)"])
 
 # %% [markdown]
-# With the ResNet, the density scores {glue:text}`density:.2f` against ambiguous digits, where the same network's entropy
-# scores {glue:text}`softmax:.2f`. With LeNet and VGG-16 it is behind entropy. That paper predicts as much: without
-# residual connections and spectral normalisation, a network may map a shoe onto the features of a digit.
+# With the ResNet, the density scores {glue:text}`density:.2f` against ambiguous digits, where the same network's
+# entropy scores {glue:text}`softmax:.2f`. With LeNet and VGG-16 it is behind entropy. That paper predicts as much:
+# without residual connections and spectral normalisation, a network may map a shoe onto the features of a digit.
 #
 # ## The verdicts
 #
@@ -497,8 +497,8 @@ assert check("which-paper-2", answer)
 # ```{exercise} Bolder members
 # :label: which-paper-3
 # Our members are timid on clothes. Multiply the logits of the ensemble trained on Dirty-MNIST by 1, 3 and 10, which
-# changes no member's predicted class. What happens to the two measures' AUROCs against ambiguous digits, and why do they
-# approach each other?
+# changes no member's predicted class. What happens to the two measures' AUROCs against ambiguous digits, and why do
+# they approach each other?
 # ```
 
 # %% [markdown] tags=["solution"]
