@@ -23,6 +23,7 @@ from uqbook.evidence.claims.cards import cards
 from uqbook.evidence.intervals import select, summarise
 from uqbook.page import Page
 from uqbook.plots import scores as draw
+from uqbook.publish.experiments import experiments
 
 page = Page("claims")
 claims = verdicts()
@@ -78,6 +79,7 @@ untested = claims[claims["verdict"] == "untested"]
 page.table(untested[["id", "claim", "published"]], caption="The claims for which no recorded profile has the data.")
 
 # %% [markdown]
+# (claims-browse)=
 # ## Browse the results
 
 # %% tags=["hide-input"]
@@ -101,4 +103,26 @@ page.interactive(
     alt="The score of 17 measures for one task, posterior and data set.",
     data=summary.rename(columns={"value": "ours"}).assign(metric=summary["metric"].str.upper()),
     source=f"From the tables recorded at profile {shown[0].profile}. {published.CREDIT}",
+)
+
+# %% [markdown]
+# (claims-cost)=
+# ## What the runs cost
+#
+# All the networks and logits of the `cpu` profile took {glue:text}`hours:.1f` hours, each job on one core of a two-core
+# machine without a GPU. Jobs sometimes shared a core with other work, so a quiet machine needs less.
+
+# %% tags=["hide-input"]
+seconds, minutes = {}, {}
+for name in experiments([]):
+    before = sum(seconds.values())
+    for part in records.names("cpu"):
+        if part.partition(".")[0] == name:
+            seconds |= records.load(part, "cpu").provenance["jobs"] | seconds
+    minutes[name] = (sum(seconds.values()) - before) / 60
+page.glue(hours=sum(seconds.values()) / 3600)
+page.table(
+    pd.Series(minutes).rename_axis("Chapter").to_frame("Minutes"),
+    caption="Chapters share their networks. A job is counted for the first chapter that needs it.",
+    digits=0,
 )

@@ -315,9 +315,9 @@ page.glue(spread=wide["variance"], familiar_spread=wide["variance in distributio
 counts = best[".reversals"].table
 page.figure(
     figures.reversals(counts),
-    caption="Among random pairs of test and OOD images with δ > ε, no pair lacks a reversing member, as the proposition "
+    caption="Among random pairs of images with δ > ε, no pair lacks a reversing member, as the proposition "
     "promises. Typically more than half of the members reverse it.",
-    alt="For two architectures, a histogram of the number of members that reverse a pair, with its peak above one half.",
+    alt="For two architectures, a histogram of how many members reverse a pair, with its peak above one half.",
     source=best[".reversals"].source,
 )
 shares = select(counts, architecture="wide-resnet-28-10")
@@ -398,7 +398,7 @@ page.figure(
     figures.simulated(best[".histograms"].table),
     caption="The Dirichlets get the place of the members' entropies right, and make their spread too narrow. The "
     "predictive entropy lies higher than both.",
-    alt="For two architectures, histograms of the members' entropies, of simulated ones, and of the predictive entropy.",
+    alt="For two architectures, histograms of the members' entropies, simulated ones and the predictive entropy.",
     source=best[".histograms"].source,
 )
 

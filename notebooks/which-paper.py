@@ -222,7 +222,7 @@ aurocs = summarise(select(dirty, posterior="ensemble", measure=list(TOPS)), ["te
 page.interactive(
     "share",
     shares.histograms(select(mixed, share=0.5, measure=[ENTROPY, INFORMATION])),
-    caption="The ensemble trained on Dirty-MNIST. Ambiguous digits give the entropy of the digits a long tail, but most "
+    caption="The ensemble trained on Dirty-MNIST. Ambiguity gives the digits' entropy a long tail, but most "
     "clothes lie further out still. The runs are pooled, and the last bin holds everything beyond it.",
     alt="Histograms of entropy and of mutual information, for digits and for clothes.",
     data={"histograms": mixed, "auroc": aurocs.rename(columns={"test_share": "share", "value": "auroc"})},
@@ -255,7 +255,7 @@ page.figure(
     shares.lines(summary, "training_share", "Share of training labels drawn at random", "posterior"),
     caption="Label noise hardly touches entropy, whose line lies under AU(C)'s, and ruins mutual information. The "
     f"test digits are clean. {showing.error_bars(recorded)}",
-    alt="AUROC against the share of random labels. Entropy stays near 1, while mutual information falls, below one half "
+    alt="AUROC against the share of random labels. Entropy stays near 1 and mutual information falls, below one half "
     "for Laplace and dropout.",
     source=shown.source,
 )
@@ -419,7 +419,7 @@ page.figure(
     ),
     caption="Single networks trained on Dirty-MNIST: feature density beside softmax entropy, AU(A). With the ResNet, "
     f"ambiguity costs the density almost nothing. {showing.error_bars(density)}",
-    alt="AUROC against the ambiguous share for three networks. Density is below entropy for LeNet and VGG-16, and above "
+    alt="AUROC against the share for three networks. Density is below entropy for LeNet and VGG-16, and above "
     "it and flat for ResNet-18.",
     source=shown_density.source,
 )
