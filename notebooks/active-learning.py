@@ -138,7 +138,8 @@ page.glue(information=last["EU(C2)"], entropy=last["TU(B/C2)"], reverse=last["EU
 # wastes few labels on them.
 #
 # The curves crowd together. To compare all six measures, we take each one's gain over random buying in the same run,
-# averaged over the later half of the rounds.
+# averaged over the later half of the rounds. We also run the campaigns on the clothes of Fashion-MNIST, from 400 labels
+# to 1,000 as in the authors' code.
 
 # %% tags=["hide-input"]
 for dataset, caption in {
@@ -158,7 +159,8 @@ for dataset, caption in {
 # %% [markdown]
 # On digits this is the paper's pattern: the two measures that hold the reverse mutual information, EU(B3) and EU(C3),
 # are among the worst, though both are epistemic. On clothes we see no such order. Most intervals include zero, so three
-# runs can show a tendency, but prove little.
+# runs can show a tendency, but prove little. And on clothes our short rounds do not even fit the labels that they have
+# bought, which may hide a real difference.
 #
 # ## What do the measures buy?
 

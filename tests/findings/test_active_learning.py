@@ -54,3 +54,7 @@ def test_measures_buy_mistakes_in_lopsided_batches(rows):
     assert wrong.drop("random").min() > 1.8 * wrong["random"]
     assert set(wrong.drop("random").index[-2:]) == set(REVERSE)
     assert lopsided.drop("random").min() > 1.5 * lopsided["random"]
+
+
+def test_on_clothes_the_networks_do_not_fit_their_labels(rows):
+    assert ranking(rows("active-learning", dataset="fashion-mnist", metric="training-accuracy")).max() < 0.95

@@ -73,7 +73,7 @@ def ranking(summary: pd.DataFrame, by: str, label: str = "AUROC", chance: float 
         ax.xaxis.set_major_locator(MaxNLocator(3))
         ax.grid(axis="y")
         ax.set_xlabel(label)
-    parts[0][0].invert_yaxis()
+    parts[0][0].set_ylim(max(rows.values()) + 0.8, -0.8)
     return fig
 
 
