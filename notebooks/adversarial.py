@@ -27,7 +27,6 @@ import pandas as pd
 import uqbook
 from uqbook import plots
 from uqbook.evidence import published, records, showing
-from uqbook.evidence.claims.judging import evaluate, level
 from uqbook.evidence.intervals import interval, ranking, select, summarise
 from uqbook.evidence.scoring import histogram, measure_table, separate
 from uqbook.exercises import check
@@ -158,26 +157,43 @@ for row, name in zip(axes, ["AU(A)", "AU(B)"], strict=True):
 draw.legend(fig, axes[0, 0], columns=3)
 page.figure(
     fig,
-    caption="HISTOGRAM CAPTION The runs are pooled, and the scale is logarithmic.",
+    caption="PGD makes every model more certain than it was on clean images, except the ensemble's average. "
+    "The runs are pooled, and the scale is logarithmic.",
     alt="Histograms of the single and the average model's entropy on clean, FGSM and PGD images, for three posteriors.",
     source=shown_bins.source,
 )
 
 # %% [markdown]
-# FINDING histograms
+# FGSM's one step leaves the victim confused, and its entropy rises. PGD goes on until the victim is sure of a wrong
+# class, and AU(A) collapses. The samples of Laplace and dropout are near copies of the victim, so their average, AU(B),
+# collapses too. The ensemble's other members were never attacked. Some of them resist, and its AU(B) rises.
 
 # %% tags=["hide-input"]
 auroc = select(recorded, metric="auroc")
-for method, caption in {"fgsm": "FGSM CAPTION", "pgd": "PGD CAPTION"}.items():
+captions = {
+    "fgsm": "FGSM. Only the ensemble detects it well, and best with an epistemic measure.",
+    "pgd": "PGD. With Laplace and dropout, every measure is far worse than a coin toss, which is the solid line.",
+}
+for method, caption in captions.items():
     page.figure(
         draw.ranking(summarise(select(auroc, task=method), ["posterior", "measure"]), "posterior", chance=0.5),
         caption=f"{caption} {showing.error_bars(auroc)}",
         alt=f"The AUROC of 17 measures against {draw.title(method)} on CIFAR-10, in one panel for each posterior.",
         source=shown.source,
     )
+means = ranking(select(auroc, task="pgd"), ["posterior", "measure"])
+page.glue(reverse=means["ensemble", "EU(B3)"], information=means["ensemble", "EU(C2)"])
+page.glue(entropy=means["ensemble", "TU(B/C2)"], local=means[["laplace", "dropout"]].max())
 
 # %% [markdown]
-# FINDING auroc
+# Here, at last, the epistemic measures win. Against PGD the ensemble's entropy scores {glue:text}`entropy:.2f`, its
+# mutual information {glue:text}`information:.2f`, and EU(B3) {glue:text}`reverse:.2f`. The attack makes one member
+# nearly rule out a class that others believe in. Mutual information is bounded, and barely feels how extreme that
+# member is. EU(B3) has the member's probability in the denominator, and grows without bound
+# ({ref}`nine-measures-infinite`).
+#
+# With a local posterior, the best of all 17 measures scores {glue:text}`local:.2f`. A filter that rejects uncertain
+# inputs would turn away the clean images and let the attacks through.
 #
 # ### Beside the paper
 #
@@ -193,7 +209,8 @@ page.figure(
 )
 
 # %% [markdown]
-# FINDING published
+# This order does not reproduce. The paper has entropy narrowly first, and we have several epistemic measures well ahead
+# of it.
 #
 # ### The flipped task
 #
@@ -207,7 +224,8 @@ page.table(
 )
 
 # %% [markdown]
-# FINDING flipped
+# The paper's winner, AU(A), is at or near the top under each posterior. But this is no defence. It catches only an
+# attacker who overshoots: one who stops at an ordinary level of confidence passes.
 
 # %% [markdown]
 # ## The verdicts
@@ -302,4 +320,8 @@ for setting in study.settings[:3]:
 # %% [markdown]
 # ## The answer
 #
-# FINDING answer
+# **Only when some samples escape the attack.** An ensemble with one attacked member noticed both attacks, best through
+# an epistemic measure. Laplace and dropout barely noticed FGSM, and PGD made them *more* certain.
+#
+# Our attacker knew one network and nothing of the detector. One who attacks the whole ensemble is untested here, so do
+# not take any of these measures as protection.

@@ -25,7 +25,6 @@ import pandas as pd
 
 from uqbook import plots
 from uqbook.evidence import records, showing
-from uqbook.evidence.claims.judging import evaluate, lead, level
 from uqbook.evidence.intervals import ranking, select, summarise
 from uqbook.evidence.predictors import predictions
 from uqbook.evidence.scoring import AUROC, measure_table, separate
@@ -125,20 +124,29 @@ source = shown.source + ("" if shift["official"] else " The corruptions are a st
 page.glue(images=shift["images"])
 page.figure(
     by_severity(recorded),
-    caption=f"SEVERITY CAPTION {showing.error_bars(recorded)}",
+    caption="Every measure notices worse damage more easily, and the epistemic ones are never first. "
+    f"{showing.error_bars(recorded)}",
     alt="AUROC against severity on corrupted CIFAR-10, for four measures and three posteriors.",
     source=source,
 )
+accuracy = ranking(select(shown.table, posterior="ensemble", metric="accuracy"), "severity")
+entropy = ranking(select(recorded, posterior="ensemble", measure="TU(B/C2)"), "severity")
+page.glue(mild_accuracy=accuracy[1], severe_accuracy=accuracy[5], mild=entropy[1], severe=entropy[5])
 
 # %% [markdown]
-# FINDING severity
+# The warning is faint beside the harm. From severity 1 to 5, the ensemble's accuracy falls from
+# {glue:text}`mild_accuracy:.0%` to {glue:text}`severe_accuracy:.0%`. The AUROC of its entropy rises only from
+# {glue:text}`mild:.2f` to {glue:text}`severe:.2f`.
+#
+# The paper finds that an ensemble's EU is ahead at severities 2 to 4. We do not. Our stand-in and our weaker networks
+# are both possible reasons.
 #
 # Here are all 17 measures at the highest severity.
 
 # %% tags=["hide-input"]
 page.figure(
     draw.ranking(summarise(select(recorded, severity=5), ["posterior", "measure"]), "posterior", chance=0.5),
-    caption=f"SEVEREST CAPTION {showing.error_bars(recorded)}",
+    caption=f"At severity 5, the ensemble has the best detectors. {showing.error_bars(recorded)}",
     alt="The AUROC of 17 measures at severity 5, in one panel for each posterior.",
     source=source,
 )
@@ -158,13 +166,21 @@ ax.set_xlabel("AUROC of the ensemble, averaged over the severities")
 draw.legend(fig, ax, columns=2)
 page.figure(
     fig,
-    caption=f"KINDS CAPTION {showing.error_bars(recorded)}",
+    caption=f"EU(C2) is better at noticing noise, and AU(C) at noticing blur. {showing.error_bars(recorded)}",
     alt="The AUROC of AU(C) and EU(C2) for each of the 15 corruptions.",
     source=source,
 )
+for name, kind in {"noise": "shot_noise", "blur": "defocus_blur"}.items():
+    means = ranking(select(recorded, posterior="ensemble", against=kind))
+    page.glue(**{f"{name}_eu": means["EU(C2)"], f"{name}_au": means["AU(C)"]})
 
 # %% [markdown]
-# FINDING kinds
+# The average hid two opposite results. For shot noise, EU(C2) scores {glue:text}`noise_eu:.2f` and AU(C)
+# {glue:text}`noise_au:.2f`. For a lens out of focus they score {glue:text}`blur_eu:.2f` and {glue:text}`blur_au:.2f`.
+#
+# One reading fits the two names well. Blur, fog and low contrast take information away, and all members grow unsure
+# together. Noise adds patterns that training never showed, and each member reads them in its own way. So the winner of
+# an average depends on the mix of corruptions in the benchmark.
 
 # %% [markdown]
 # ## The verdicts
@@ -259,4 +275,8 @@ for size in (1, 5, 20):
 # %% [markdown]
 # ## The answer
 #
-# FINDING answer
+# **It depends on the damage.** With an ensemble, aleatoric uncertainty noticed fog and blur first, and epistemic
+# uncertainty noticed noise. If you do not know what to expect, watch their sum, TU(B/C2).
+#
+# No measure was a reliable alarm for one image. Average it over many, as the last exercise does. These corruptions are
+# a stand-in; the official CIFAR-10-C is untested here.

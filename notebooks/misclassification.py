@@ -25,10 +25,9 @@ import pandas as pd
 
 import uqbook
 from uqbook.evidence import published, records, showing
-from uqbook.evidence.claims.judging import evaluate, gap, same_order
-from uqbook.evidence.intervals import interval, ranking, select, summarise
+from uqbook.evidence.intervals import ranking, select, summarise
 from uqbook.evidence.predictors import predictions
-from uqbook.evidence.scoring import DETECTION, measure_table, score
+from uqbook.evidence.scoring import AUROC, DETECTION, measure_table, score
 from uqbook.exercises import check
 from uqbook.lab.classifiers import Classifiers
 from uqbook.lab.laboratory import Lab
@@ -117,15 +116,22 @@ recorded = select(shown.table, dataset="cifar10", metric="auroc")
 ensemble = select(recorded, posterior="ensemble")
 page.figure(
     draw.ranking(summarise(ensemble, ["predictor", "measure"]), "predictor"),
-    caption=f"ENSEMBLE CAPTION {showing.error_bars(recorded)}",
+    caption="Row A leads when the single model predicts, and falls behind when the average or a sampled model does. "
+    f"{showing.error_bars(recorded)}",
     alt="The AUROC of 17 measures for an ensemble on CIFAR-10, in one panel for each predictor.",
     source=shown.source,
 )
+single, average = (ranking(select(ensemble, predictor=name)) for name in ["single", "average"])
+page.glue(single_tu=single["TU(A3)"], single_eu=single["EU(A3)"], single_au=single["AU(A)"])
+page.glue(average_b2=average["TU(B/C2)"], average_a3=average["TU(A3)"])
 
 # %% [markdown]
-# FINDING ensemble
+# The framework's idea works. For the single model's errors, TU(A3) scores {glue:text}`single_tu:.3f` and EU(A3), the
+# paper's winner, {glue:text}`single_eu:.3f`. The model's own entropy, AU(A), reaches only {glue:text}`single_au:.3f`:
+# it pays to ask the other members. When the average predicts, TU(A3) drops to {glue:text}`average_a3:.3f`, and the
+# average's own entropy, TU(B/C2), leads with {glue:text}`average_b2:.3f`.
 #
-# Our AUROCs are lower than the paper's, since our networks are weaker. The *order* is what we can compare.
+# Our AUROCs are lower than the paper's, as we would expect from weaker networks. The *order* is what we can compare.
 
 # %% tags=["hide-input"]
 agreement = summarise(published.rank_correlations(ensemble), "predictor").set_index("predictor")["value"]
@@ -138,7 +144,9 @@ page.figure(
 )
 
 # %% [markdown]
-# FINDING published
+# The orders agree well, and least for the single model. The paper names TU(B/C3) as the winner for the average and the
+# sampled model. That is a mean over four training sets. On CIFAR-10 its own figures put TU(B/C2) slightly ahead, as
+# ours do.
 #
 # ### The local posteriors
 #
@@ -148,7 +156,8 @@ page.figure(
 local = select(recorded, posterior=["laplace", "dropout"], predictor="single")
 page.figure(
     draw.ranking(summarise(local, ["posterior", "measure"]), "posterior"),
-    caption=f"LOCAL CAPTION {showing.error_bars(recorded)}",
+    caption="The single model's errors. With a local posterior, every TU and AU beats every EU, and nothing improves "
+    f"much on AU(A). {showing.error_bars(recorded)}",
     alt="The AUROC of 17 measures for the single model's errors on CIFAR-10, under Laplace and under dropout.",
     source=shown.source,
 )
@@ -157,9 +166,13 @@ page.table(
     caption="The best measure and its score under each metric. Many of these wins are within the noise.",
     source=shown.source,
 )
+means = ranking(select(recorded, posterior=["laplace", "dropout"]), ["posterior", "predictor", "measure"]).unstack()
+page.glue(local_gain=(means.max(axis=1) - means["AU(A)"]).max())
 
 # %% [markdown]
-# FINDING local
+# Row A does win, whatever predicts, because all three predictors stay close to one network. But look at AU(A), which
+# needs no samples at all. It is as good as the winner to within {glue:text}`local_gain:.4f`. For finding errors, these
+# samples add next to nothing.
 #
 # ### Other architectures
 
@@ -174,7 +187,35 @@ page.figure(
 )
 
 # %% [markdown]
-# FINDING architectures
+# The three architectures order the measures in nearly the same way. These ensembles are small and briefly trained, and
+# every EU is behind, as it was early in the training of {ref}`posterior-samples`.
+#
+# (misclassification-baseline)=
+# ## A score that the paper leaves out
+#
+# All 17 measures look at the whole distribution. An error concerns one class, the predicted one. So try the plainest
+# score: one minus the probability that the average model gives to that class. The exercises show why it is the natural
+# choice. We added this comparison after seeing the first run, so it is no test of a claim.
+
+# %% tags=["hide-input"]
+tables = []
+for setting, job in jobs[0].items():
+    chances = lab.logits(job).double().softmax(-1).mean(1)
+    for predictor, predicted in predictions(lab.logits(job), lab.seed_of(setting.run)).items():
+        doubt = pd.DataFrame({"predicted class": 1 - chances[range(len(chances)), predicted]})
+        table = score(doubt, predicted != lab.labels(job), AUROC, study.resamples)
+        tables.append(table.assign(task="misclassification-baseline", predictor=predictor, **setting._asdict()))
+live_plain = records.record("misclassification.baseline", pd.concat(tables), lab)
+
+shown_plain = records.largest("misclassification.baseline")
+cells = ["posterior", "predictor"]
+best = ranking(recorded, [*cells, "measure"]).groupby(cells).max()
+plain = summarise(select(shown_plain.table, dataset="cifar10"), cells).set_index(cells)["value"]
+page.table(
+    plain.to_frame("Predicted class").assign(**{"Best of the 17": best}),
+    caption="The mean AUROC for errors. The probability of the predicted class beats the best measure in every row.",
+    source=shown_plain.source,
+)
 
 # %% [markdown]
 # ## The verdicts
@@ -270,4 +311,11 @@ print(
 # %% [markdown]
 # ## The answer
 #
-# FINDING answer
+# **One that looks at the model that predicts.** Among the 17:
+#
+# - For one member of an ensemble, TU(A3) or EU(A3), which ask how far the others are from it.
+# - For an ensemble's average, its entropy, TU(B/C2).
+# - Under Laplace or dropout, the single model's entropy, AU(A), is as good as any.
+#
+# But if finding errors is all that you need, try the probability of the predicted class first. On our networks it did
+# better than all of them.

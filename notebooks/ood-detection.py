@@ -22,7 +22,6 @@ data = None
 scheduler = None
 
 # %% tags=["setup", "hide-cell"]
-import numpy as np
 import pandas as pd
 import seaborn as sns
 
@@ -166,13 +165,22 @@ shown = records.largest("ood-detection")
 recorded = select(shown.table, dataset="cifar10", metric="auroc")
 page.figure(
     draw.ranking(summarise(recorded, ["posterior", "measure"]), "posterior"),
-    caption=f"POSTERIORS CAPTION {showing.error_bars(recorded)}",
+    caption="The mean over the OOD sets. Under every posterior, the best TU and the best AU beat every EU. "
+    f"{showing.error_bars(recorded)}",
     alt="The AUROC of 17 measures on CIFAR-10, averaged over the OOD sets, in one panel for each posterior.",
     source=shown.source,
 )
+means = ranking(select(recorded, posterior="ensemble"))
+page.glue(total=means["TU(B/C2)"], aleatoric=means["AU(C)"], epistemic=means["EU(C2)"])
+page.glue(false_alarms=ranking(select(shown.table, dataset="cifar10", posterior="ensemble", metric="fpr95")).min())
 
 # %% [markdown]
-# FINDING posteriors
+# The textbook answer loses. For the ensemble, the mutual information, EU(C2), scores {glue:text}`epistemic:.3f`. The
+# entropy of the average, TU(B/C2), scores {glue:text}`total:.3f`, and the *aleatoric* AU(C) {glue:text}`aleatoric:.3f`.
+#
+# How can a measure of noise detect novelty? AU(C) is only the members' mean entropy. It estimates the noise in the
+# labels where the members have seen data. Elsewhere nothing ties it to the labels, and our members happen to grow
+# unsure. The name says what a measure means if the posterior is right, not what it responds to.
 #
 # An average can hide a lot. Here is the ensemble against each OOD set.
 
@@ -180,7 +188,8 @@ page.figure(
 ensemble = select(recorded, posterior="ensemble")
 page.figure(
     draw.ranking(summarise(ensemble, ["against", "measure"]), "against"),
-    caption=f"PAIRS CAPTION {showing.error_bars(ensemble)}",
+    caption="The ensemble. AU(C) and the entropy, which is both TU(B/C2) and AU(B), lead against every OOD set. "
+    f"{showing.error_bars(ensemble)}",
     alt="The AUROC of 17 measures for an ensemble on CIFAR-10, in one panel for each OOD set.",
     source=shown.source,
 )
@@ -191,7 +200,9 @@ page.table(
 )
 
 # %% [markdown]
-# FINDING pairs
+# None of these is a good detector. To catch 95% of the OOD images, the ensemble's best measure must also flag
+# {glue:text}`false_alarms:.0%` of the familiar ones. A network that is unsure of many test images cannot stand out by
+# being unsure of strange ones.
 #
 # ### Beside the paper
 
@@ -206,7 +217,10 @@ page.figure(
 )
 
 # %% [markdown]
-# FINDING published
+# Against CIFAR-100 our order is close to the paper's. Against SVHN it is not. SVHN is the easier of the two sets for
+# the paper's networks and the harder for ours, and there our epistemic measures fall further behind. The paper's gap
+# between entropy and mutual information is smaller than ours on both sets. {ref}`posterior-samples` saw that gap shrink
+# with training.
 #
 # ### Other architectures
 
@@ -221,7 +235,8 @@ page.figure(
 )
 
 # %% [markdown]
-# FINDING architectures
+# The picture is the same for all three: every TU and AU is ahead of every EU. The paper has AU(C) first for
+# DenseNet-169 and RegNet-Y. We find that for DenseNet-169 only.
 
 # %% [markdown]
 # ## The verdicts
@@ -314,4 +329,9 @@ print(f"AUROC {order['baseline']:.3f}: place {order.index.get_loc('baseline') + 
 # %% [markdown]
 # ## The answer
 #
-# FINDING answer
+# **Here, the entropy of the average, TU(B/C2), or the members' mean entropy, AU(C).** The epistemic measures, which
+# were made for this task, came behind them under all three posteriors. That is the paper's main finding, and it
+# reproduces.
+#
+# There is a catch. CIFAR-10's images are rarely ambiguous, so a high entropy has few innocent causes.
+# {ref}`dirty-mnist` gives it one, and {ref}`which-paper` checks whether the ranking survives.

@@ -30,7 +30,7 @@ import seaborn as sns
 from uqbook import plots
 from uqbook.evidence import published, records, showing
 from uqbook.evidence.claims.judging import evaluate, level
-from uqbook.evidence.intervals import select, summarise
+from uqbook.evidence.intervals import difference, ranking, select, summarise
 from uqbook.evidence.predictors import predictions
 from uqbook.evidence.scoring import AUROC, histogram, measure_table, score, separate
 from uqbook.exercises import check
@@ -240,6 +240,8 @@ page.glue(
     single=found("accuracy", "single"),
     average=found("accuracy", "average"),
     dropout_fit=found("training-accuracy", "single", "dropout"),
+    member_nll=found("nll", "sampled"),
+    average_nll=found("nll", "average"),
 )
 
 # %% [markdown]
@@ -248,9 +250,10 @@ page.glue(
 # up accuracy: few images, no random crops, and Muon {cite:p}`jordan2024`, an optimiser that needs few epochs. The
 # pilots for the optimiser and the sizes looked only at accuracy, on training images.
 #
-# Our members classify {glue:text}`fit:.1%` of their training images correctly. On the test set the single model reaches
-# {glue:text}`single:.1%` and the average {glue:text}`average:.1%`; the paper has 93.7% and 95.1%. Keep that gap in mind
-# whenever a result differs from theirs.
+# Our members classify {glue:text}`fit:.1%` of their training images correctly, and the dropout network, which learns
+# more slowly, {glue:text}`dropout_fit:.1%`. On the test set the ensemble's single model reaches {glue:text}`single:.1%`
+# and its average {glue:text}`average:.1%`; the paper has 93.7% and 95.1%. Keep that gap in mind whenever a result
+# differs from theirs.
 
 
 # %% tags=["hide-input"]
@@ -271,7 +274,10 @@ page.figure(
 )
 
 # %% [markdown]
-# FINDING quality
+# In the ensemble, the single model is one member like any other, and the average beats them: it lowers the NLL from
+# {glue:text}`member_nll:.2f` to {glue:text}`average_nll:.2f` nats. Under Laplace and dropout a sample is the trained
+# network with noise added. It is *worse* than the single model, and averaging only wins back the accuracy that the
+# noise cost. Remember this difference. It explains many of the rankings in the next chapters.
 #
 # How much uncertainty does each posterior report? We take AU(C) and EU(C2) of each test image, and divide by $\log K$,
 # the most that their sum can be.
@@ -299,7 +305,10 @@ page.glue(
 )
 
 # %% [markdown]
-# FINDING eu
+# On the same images, the mean EU(C2) is {glue:text}`eu_ensemble:.3f` of its bound for the ensemble,
+# {glue:text}`eu_dropout:.3f` for dropout and {glue:text}`eu_laplace:.3f` for Laplace. The paper finds the three alike;
+# ours are not. An epistemic uncertainty describes the way you sampled as much as the data. Never carry a threshold from
+# one posterior to another.
 #
 # ## Does the fit change the ranking?
 #
@@ -324,7 +333,8 @@ axes[0].set(xlabel="Epoch", ylabel="Members' accuracy", xticks=learning["epoch"]
 axes[1].set(xlabel="Epoch", ylabel="Rank correlation with the paper")
 page.figure(
     fig,
-    caption=f"SNAPSHOT CAPTION {showing.error_bars(history)}",
+    caption="The order of the measures is closest to the paper's at the end, when the members fit their training "
+    f"images. It does not get there steadily. {showing.error_bars(history)}",
     alt="Left: training and test accuracy by epoch. Right: rank correlation with the published AUROCs by epoch.",
     source=shown_snapshots.source,
 )
@@ -347,9 +357,17 @@ page.figure(
     alt="The rank of four measures against the epoch, for OOD detection and for misclassification.",
     source=shown_snapshots.source,
 )
+errors = select(agreement, task="misclassification")["value"]
+lag = ranking(difference(select(history, task="ood", metric="auroc"), "AU(C)", "EU(C2)"), "epoch")
+page.glue(lowest=errors.min(), last=errors.iloc[-1], widest_lag=lag.max(), last_lag=lag[lag.index.max()])
 
 # %% [markdown]
-# FINDING snapshots
+# The epistemic measures move most. Early on, EU(C2) trails AU(C) as an OOD detector by as much as
+# {glue:text}`widest_lag:.2f` in AUROC; at the end, by {glue:text}`last_lag:.2f`. For errors, the correlation with the
+# paper goes from {glue:text}`lowest:.2f` in the middle of training to {glue:text}`last:.2f`.
+#
+# So a ranking belongs to a recipe, not only to a task. This experiment cannot name the fit as the one cause, since the
+# learning rate falls and the test accuracy rises over the same epochs.
 #
 # ## Other architectures
 #
@@ -365,7 +383,9 @@ page.figure(
 )
 
 # %% [markdown]
-# FINDING architectures
+# Averaging helps all three. RegNet-Y is the least accurate, as in the paper, and the averages of the other two are
+# within the noise of each other. These networks had very little training, so this says more about how fast each one
+# learns than about how good it can become.
 
 # %% [markdown]
 # ## The verdicts
@@ -456,4 +476,13 @@ print(nll_by_size(lab.logits(on_test[first]), lab.labels(on_test[first])).round(
 # %% [markdown]
 # ## The answer
 #
-# FINDING answer
+# **Three quite different things.** The ensemble gives several good models that disagree. Laplace and dropout give one
+# good model and noisy copies of it.
+#
+# - Only the ensemble's average is much better than its single model.
+# - The size of EU depends on the method, by a factor of several.
+# - The order of the measures changes as the same networks train. Compare measures on the model that you will really
+#   use.
+#
+# Our networks are narrow and far less accurate than the paper's. The next chapters use them, so read their findings as
+# evidence at this scale.

@@ -26,7 +26,6 @@ import pandas as pd
 
 from uqbook import metrics
 from uqbook.evidence import records, showing
-from uqbook.evidence.claims.judging import evaluate, same_order
 from uqbook.evidence.intervals import ranking, select, summarise
 from uqbook.evidence.predictors import predictions
 from uqbook.evidence.scoring import measure_table, score
@@ -110,13 +109,17 @@ shown, shown_curves = records.largest("selective-prediction"), records.largest("
 recorded, recorded_curves = (select(each.table, dataset="cifar10") for each in (shown, shown_curves))
 page.figure(
     retention(recorded_curves),
-    caption=f"CURVES CAPTION {showing.error_bars(recorded_curves)}",
+    caption=f"Rejecting at all matters far more than the choice of measure. {showing.error_bars(recorded_curves)}",
     alt="Accuracy against the share of CIFAR-10 test images retained, for four measures and three posteriors.",
     source=shown_curves.source,
 )
+kept = ranking(select(recorded_curves, posterior="ensemble", predictor="single"), ["measure", "retained"])
+page.glue(everything=kept["TU(A3)", 1.0], half=kept["TU(A3)", 0.5], half_alone=kept["AU(A)", 0.5])
 
 # %% [markdown]
-# FINDING curves
+# One member of the ensemble is right on {glue:text}`everything:.1%` of all test images. On the half that its own
+# entropy, AU(A), finds most certain, it is right on {glue:text}`half_alone:.1%`. With TU(A3), which asks the other
+# members too, that becomes {glue:text}`half:.1%`.
 #
 # The AUARC sums each curve up in one number, so that we can see all 17 measures.
 
@@ -124,16 +127,23 @@ page.figure(
 ensemble = select(recorded, posterior="ensemble")
 page.figure(
     draw.ranking(summarise(ensemble, ["predictor", "measure"]), "predictor", "AUARC"),
-    caption=f"ENSEMBLE CAPTION {showing.error_bars(ensemble)}",
+    caption="The ensemble. The best measure follows the predictor, and the average model is the best predictor. "
+    f"{showing.error_bars(ensemble)}",
     alt="The AUARC of 17 measures for an ensemble on CIFAR-10, in one panel for each predictor.",
     source=shown.source,
 )
 table = showing.winners(recorded, ["posterior", "predictor"])
 table["Rejecting at random"] = ranking(select(recorded, measure="random"), ["posterior", "predictor"])
 page.table(table, caption="The best measure and its AUARC, beside the plain accuracy.", source=shown.source)
+best = ranking(ensemble, ["predictor", "measure"]).groupby("predictor").max()
+page.glue(best_single=best["single"], best_average=best["average"])
 
 # %% [markdown]
-# FINDING auarc
+# The winners are those of {ref}`misclassification`, as they should be: both tasks reward ranking the errors last.
+#
+# The AUARC adds one thing, because it also rewards accuracy. The best measure gives the single member
+# {glue:text}`best_single:.3f` and the average {glue:text}`best_average:.3f`. Row A needs all members to run anyway. If
+# you have paid for them, let their average predict.
 
 # %% [markdown]
 # ## The verdicts
@@ -230,4 +240,8 @@ print(f"{coverage(measure_table(lab.logits(job))['TU(B/C2)'], correct, 0.99):.1%
 # %% [markdown]
 # ## The answer
 #
-# FINDING answer
+# **A total uncertainty from the row of the model that predicts.** With an ensemble, predict with the average and reject
+# by its entropy, TU(B/C2). With Laplace or dropout, the single model and its own entropy do as well as anything.
+#
+# The leading measures differ only in the third digit. All of this holds for test images like the training images. The
+# next chapters drop that assumption.

@@ -534,4 +534,36 @@ for factor in (1, 3, 10):
 # (which-measure)=
 # ## Which measure, then?
 #
-# GUIDE
+# This guide sums up the whole book's experiments. They are small, so take each line as the first thing to try, and
+# check it on your own model with `uqbook report` ({ref}`own-model`).
+#
+# **To find errors, or to choose what to reject:**
+#
+# - Start with the probability of the predicted class. It beat all 17 measures ({ref}`evidence
+#   <misclassification-baseline>`).
+# - Among the 17, match the row to the predictor: TU(B/C2) for an ensemble's average, and TU(A3) for one of its members
+#   ({ref}`errors <misclassification>`, {ref}`rejection <selective-prediction>`).
+# - With Laplace or dropout, AU(A) is as good as any, and needs no samples ({ref}`evidence <misclassification>`).
+#
+# **To flag unfamiliar inputs:**
+#
+# - If your own inputs are clear, use the entropy, TU(B/C2), under any posterior ({ref}`CIFAR-10 <ood-detection>`,
+#   {ref}`digits <which-paper-ambiguity>`).
+# - If many of them are ambiguous, try EU(C2) beside it, but only with a large ensemble that was trained on such inputs
+#   ({ref}`evidence <which-paper-size>`).
+# - If they are ambiguous and you can afford only one network, try the feature density of a ResNet with spectral
+#   normalisation ({ref}`evidence <which-paper-density>`).
+# - If your labels are noisy, avoid EU(C2) ({ref}`evidence <which-paper-labels>`).
+#
+# **For other jobs:**
+#
+# - To notice damaged images, watch an ensemble's AU(C) for blur and its EU(C2) for noise ({ref}`evidence
+#   <distribution-shift>`).
+# - To notice an attack on one member of an ensemble, use EU(B3) or EU(C3). Laplace and dropout will mislead you
+#   ({ref}`evidence <adversarial>`).
+# - To choose what to label, use EU(C2), and compare it with choosing at random ({ref}`evidence <active-learning>`).
+#
+# One caveat, from section 5 of {cite:t}`kirsch2021`. Some methods *train* a network to predict the uniform distribution
+# on example outliers. All samples then agree on such inputs, so EU is low and entropy is high by design. The outliers
+# have become part of the training distribution, and their uncertainty aleatoric. None of our networks saw outliers in
+# training, and this guide does not cover those that did.

@@ -1,0 +1,61 @@
+"""Draw the picture of the README and the front page from the recorded tables.
+
+    python scripts/front_picture.py
+
+The picture keeps its values in its metadata, so that a test can tell when it is out of date.
+"""
+
+from pathlib import Path
+
+import pandas as pd
+
+from uqbook import plots
+from uqbook.evidence import records
+from uqbook.evidence.intervals import select, summarise
+from uqbook.plots import scores as draw
+
+PICTURE = Path(__file__).parents[1] / "book" / "_static" / "findings.png"
+NAMES = {"TU(B/C2)": "Entropy", "EU(C2)": "Mutual information"}
+CASES = {
+    "CIFAR-10: its own errors": ("misclassification", {"dataset": "cifar10", "predictor": "average"}),
+    "CIFAR-10: other images": ("ood-detection", {"dataset": "cifar10"}),
+    "CIFAR-10: a PGD attack": ("adversarial", {"dataset": "cifar10", "task": "pgd"}),
+    "Clean digits: clothes": ("which-paper", {"test_judges": "lenet", "noise": "none", "test_share": 0}),
+    "Ambiguous digits: clothes": (
+        "which-paper",
+        {"test_judges": "lenet", "training_judges": "lenet", "training_share": 0.5, "test_share": 1},
+    ),
+    "Noisy labels: clothes": (
+        "which-paper",
+        {"test_judges": "lenet", "noise": "labels", "training_share": 0.5, "test_share": 0},
+    ),
+}
+
+
+def findings() -> pd.DataFrame:
+    tables = [
+        select(records.largest(name).table, posterior="ensemble", metric="auroc", measure=list(NAMES), **where)
+        for name, where in CASES.values()
+    ]
+    cases = pd.concat(table.assign(case=case) for case, table in zip(CASES, tables, strict=True))
+    return summarise(cases, ["case", "measure"])
+
+
+def description() -> str:
+    return findings().to_csv(index=False, float_format="%.4f", lineterminator="\n")
+
+
+def main() -> None:
+    plots.set_theme()
+    fig, ax = plots.subplots(height=3.1)
+    draw.dots(ax, findings(), "case", "measure")
+    ax.set_xlabel("AUROC of an ensemble (0.5 is chance, 1 is perfect)", loc="right")
+    ax.set_xlim(right=1.01)
+    ax.set_title("Trained on: should flag", x=-0.02, ha="right", fontsize=10.5, fontweight="bold")
+    handles, labels = ax.get_legend_handles_labels()
+    ax.legend(handles, map(NAMES.get, labels), ncols=2, loc="lower right", bbox_to_anchor=(1.03, 0.96), handletextpad=0)
+    fig.savefig(PICTURE, dpi=200, facecolor="white", metadata={"Description": description()})
+
+
+if __name__ == "__main__":
+    main()

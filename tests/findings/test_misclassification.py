@@ -1,0 +1,55 @@
+import pytest
+
+from uqbook.evidence import published
+from uqbook.evidence.intervals import ranking, select
+
+CELLS = ["posterior", "predictor"]
+PREDICTORS = ["single", "average", "sampled"]
+
+
+@pytest.fixture(scope="module")
+def auroc(rows):
+    return rows("misclassification", metric="auroc")
+
+
+def test_row_a_leads_for_one_member_and_its_own_entropy_does_not(auroc):
+    means = ranking(select(auroc, posterior="ensemble", predictor="single"))
+    assert set(means.index[:3]) == {"TU(A2)", "TU(A3)", "EU(A3)"}
+    assert means["AU(A)"] < means["EU(A3)"] - 0.02
+
+
+@pytest.mark.parametrize("predictor", PREDICTORS[1:])
+def test_otherwise_the_entropy_leads_here_and_in_the_paper_and_row_a_is_behind(auroc, predictor):
+    ours = ranking(select(auroc, posterior="ensemble", predictor=predictor))
+    theirs = ranking(select(published.table(), dataset="cifar10", predictor=predictor))
+    assert set(ours.index[:2]) == set(theirs.index[:2]) == {"TU(B/C2)", "AU(B)"}
+    assert ours.filter(like="(A").max() < ours.max() - 0.02
+
+
+def test_our_aurocs_are_lower_and_the_orders_agree_least_for_the_single_model(auroc):
+    both = published.beside(auroc)
+    assert (both["value"] < both["published"]).all()
+    agreement = ranking(published.rank_correlations(auroc), "predictor")
+    assert agreement.index[-1] == "single"
+    assert agreement.min() > 0.75
+
+
+@pytest.mark.parametrize("posterior", ["laplace", "dropout"])
+@pytest.mark.parametrize("predictor", PREDICTORS)
+def test_with_a_local_posterior_row_a_wins_and_samples_add_next_to_nothing(auroc, posterior, predictor):
+    means = ranking(select(auroc, posterior=posterior, predictor=predictor))
+    assert "(A" in means.index[0]
+    assert means.max() - means["AU(A)"] < 0.002
+    assert means.filter(regex="^[TA]U").min() > means.filter(regex="^EU").max()
+
+
+def test_the_architectures_agree_and_every_eu_is_behind(rows):
+    side = rows("misclassification.architectures", metric="auroc", predictor="single")
+    means = ranking(side, ["measure", "architecture"]).unstack()
+    assert means.corr("spearman").min(axis=None) > 0.85
+    assert (means.filter(regex="^[TA]U", axis=0).min() > means.filter(regex="^EU", axis=0).max()).all()
+
+
+def test_the_probability_of_the_predicted_class_beats_all_17_in_every_row(rows, auroc):
+    best = ranking(auroc, [*CELLS, "measure"]).groupby(CELLS).max()
+    assert (ranking(rows("misclassification.baseline"), CELLS) - best > 0).tolist() == [True] * 9

@@ -1,0 +1,37 @@
+import pytest
+
+from uqbook.evidence.intervals import ranking
+
+
+def test_rejecting_at_all_matters_far_more_than_the_measure(rows):
+    shown = ["TU(A3)", "TU(B/C3)", "AU(A)", "EU(C2)"]
+    curves = rows("selective-prediction.curves", predictor="single", measure=shown)
+    kept = ranking(curves, ["retained", "posterior", "measure"]).unstack()
+    half, everything = kept.loc[0.5], kept.loc[1.0]
+    assert (half - everything).min(axis=None) > 4 * (half.max(axis=1) - half.min(axis=1)).max()
+    assert half.loc["ensemble", "TU(A3)"] > half.loc["ensemble", "AU(A)"]
+
+
+@pytest.mark.parametrize(
+    ("predictor", "leaders"),
+    [
+        ("single", {"TU(A2)", "TU(A3)", "EU(A3)"}),
+        ("average", {"TU(B/C2)", "AU(B)"}),
+        ("sampled", {"TU(B/C2)", "AU(B)"}),
+    ],
+)
+def test_the_winners_are_those_for_errors_and_differ_in_the_third_digit(rows, predictor, leaders):
+    means = ranking(rows("selective-prediction", posterior="ensemble", predictor=predictor))
+    assert set(means.index[: len(leaders)]) == leaders
+    assert means.iloc[0] - means.iloc[4] < 0.01
+
+
+def test_the_average_is_the_ensembles_best_predictor(rows):
+    best = ranking(rows("selective-prediction", posterior="ensemble"), ["predictor", "measure"]).groupby(level=0).max()
+    assert best["average"] > best[["single", "sampled"]].max() + 0.01
+
+
+@pytest.mark.parametrize("posterior", ["laplace", "dropout"])
+def test_with_a_local_posterior_the_single_model_and_its_entropy_do_as_well_as_anything(rows, posterior):
+    means = ranking(rows("selective-prediction", posterior=posterior), ["predictor", "measure"])
+    assert means.max() - means["single", "AU(A)"] < 0.002
