@@ -187,7 +187,7 @@ page.figure(
 )
 
 # %% [markdown]
-# The three architectures order the measures in nearly the same way. These ensembles are small and briefly trained, and
+# The three architectures order the measures in a similar way. These ensembles are small and briefly trained, and
 # every EU is behind, as it was early in the training of {ref}`posterior-samples`.
 #
 # (misclassification-baseline)=
@@ -213,7 +213,8 @@ best = ranking(recorded, [*cells, "measure"]).groupby(cells).max()
 plain = summarise(select(shown_plain.table, dataset="cifar10"), cells).set_index(cells)["value"]
 page.table(
     plain.to_frame("Predicted class").assign(**{"Best of the 17": best}),
-    caption="The mean AUROC for errors. The probability of the predicted class beats the best measure in every row.",
+    caption="The mean AUROC for errors. With an ensemble, the probability of the predicted class beats the best "
+    "measure, whatever predicts. With a local posterior it is never far behind.",
     source=shown_plain.source,
 )
 
@@ -317,5 +318,5 @@ print(
 # - For an ensemble's average, its entropy, TU(B/C2).
 # - Under Laplace or dropout, the single model's entropy, AU(A), is as good as any.
 #
-# But if finding errors is all that you need, try the probability of the predicted class first. On our networks it did
+# But if finding errors is all that you need, try the probability of the predicted class first. With an ensemble it did
 # better than all of them.

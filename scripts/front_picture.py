@@ -17,15 +17,15 @@ from uqbook.plots import scores as draw
 PICTURE = Path(__file__).parents[1] / "book" / "_static" / "findings.png"
 NAMES = {"TU(B/C2)": "Entropy", "EU(C2)": "Mutual information"}
 CASES = {
-    "CIFAR-10: its own errors": ("misclassification", {"dataset": "cifar10", "predictor": "average"}),
-    "CIFAR-10: other images": ("ood-detection", {"dataset": "cifar10"}),
-    "CIFAR-10: a PGD attack": ("adversarial", {"dataset": "cifar10", "task": "pgd"}),
-    "Clean digits: clothes": ("which-paper", {"test_judges": "lenet", "noise": "none", "test_share": 0}),
-    "Ambiguous digits: clothes": (
+    "CIFAR-10 → its own errors": ("misclassification", {"dataset": "cifar10", "predictor": "average"}),
+    "CIFAR-10 → other images": ("ood-detection", {"dataset": "cifar10"}),
+    "CIFAR-10 → a PGD attack": ("adversarial", {"dataset": "cifar10", "task": "pgd"}),
+    "Clean digits → clothes": ("which-paper", {"test_judges": "lenet", "noise": "none", "test_share": 0}),
+    "Ambiguous digits → clothes": (
         "which-paper",
         {"test_judges": "lenet", "training_judges": "lenet", "training_share": 0.5, "test_share": 1},
     ),
-    "Noisy labels: clothes": (
+    "Mislabelled digits → clothes": (
         "which-paper",
         {"test_judges": "lenet", "noise": "labels", "training_share": 0.5, "test_share": 0},
     ),
@@ -49,9 +49,10 @@ def main() -> None:
     plots.set_theme()
     fig, ax = plots.subplots(height=3.1)
     draw.dots(ax, findings(), "case", "measure")
+    ax.lines[0].set_markerfacecolor("white")  # The two share a marker, and colour should not be the only cue.
     ax.set_xlabel("AUROC of an ensemble (0.5 is chance, 1 is perfect)", loc="right")
     ax.set_xlim(right=1.01)
-    ax.set_title("Trained on: should flag", x=-0.02, ha="right", fontsize=10.5, fontweight="bold")
+    ax.set_title("Trained on → must flag", x=-0.02, ha="right", fontsize=10.5, fontweight="bold")
     handles, labels = ax.get_legend_handles_labels()
     ax.legend(handles, map(NAMES.get, labels), ncols=2, loc="lower right", bbox_to_anchor=(1.03, 0.96), handletextpad=0)
     fig.savefig(PICTURE, dpi=200, facecolor="white", metadata={"Description": description()})

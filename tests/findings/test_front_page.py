@@ -15,5 +15,5 @@ def test_entropy_is_ahead_in_four_tasks_level_on_ambiguous_digits_and_behind_und
     means = SCRIPT["findings"]().pivot(index="case", columns="measure", values="value")
     lead = means["TU(B/C2)"] - means["EU(C2)"]
     assert (lead > 0.01).sum() == 4
-    assert abs(lead["Ambiguous digits: clothes"]) < 0.005
-    assert lead["CIFAR-10: a PGD attack"] < -0.01
+    assert abs(lead["Ambiguous digits → clothes"]) < 0.005
+    assert lead["CIFAR-10 → a PGD attack"] < -0.01

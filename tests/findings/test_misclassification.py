@@ -46,10 +46,12 @@ def test_with_a_local_posterior_row_a_wins_and_samples_add_next_to_nothing(auroc
 def test_the_architectures_agree_and_every_eu_is_behind(rows):
     side = rows("misclassification.architectures", metric="auroc", predictor="single")
     means = ranking(side, ["measure", "architecture"]).unstack()
-    assert means.corr("spearman").min(axis=None) > 0.85
+    assert means.corr("spearman").min(axis=None) > 0.75
     assert (means.filter(regex="^[TA]U", axis=0).min() > means.filter(regex="^EU", axis=0).max()).all()
 
 
-def test_the_probability_of_the_predicted_class_beats_all_17_in_every_row(rows, auroc):
+def test_the_probability_of_the_predicted_class_beats_all_17_with_an_ensemble_and_is_never_far_behind(rows, auroc):
     best = ranking(auroc, [*CELLS, "measure"]).groupby(CELLS).max()
-    assert (ranking(rows("misclassification.baseline"), CELLS) - best > 0).tolist() == [True] * 9
+    lead = ranking(rows("misclassification.baseline"), CELLS) - best
+    assert lead["ensemble"].min() > 0.005
+    assert lead.min() > -0.005
