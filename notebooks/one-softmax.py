@@ -267,6 +267,7 @@ for part in found[architecture]:
     best[part] = records.largest(f"one-softmax{part}", live[part])
 
 # %% [markdown]
+# (one-softmax-seeds)=
 # ## Members that differ only in their seed
 #
 # First the ensemble that this page has just trained.

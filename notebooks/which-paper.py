@@ -540,8 +540,7 @@ for factor in (1, 3, 10):
 # **To find errors, or to choose what to reject:**
 #
 # - Start with the probability that the average model gives to the predicted class. With an ensemble, it beat all 17
-#   measures ({ref}`evidence
-#   <misclassification-baseline>`).
+#   measures ({ref}`evidence <misclassification-baseline>`).
 # - Among the 17, match the row to the predictor: TU(B/C2) for an ensemble's average, and TU(A3) for one of its members
 #   ({ref}`errors <misclassification>`, {ref}`rejection <selective-prediction>`).
 # - With Laplace or dropout, AU(A) is as good as any, and needs no samples ({ref}`evidence <misclassification>`).
