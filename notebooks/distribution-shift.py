@@ -191,6 +191,10 @@ for name, kind in {"noise": "shot_noise", "blur": "defocus_blur"}.items():
 page.table(showing.claims_of("distribution-shift"), caption="The paper's statements that the recorded run could test.")
 
 # %% [markdown]
+# S30's "partly" is too kind. Its criterion asks that EU be neither far ahead nor far behind, and one of those two
+# halves always holds. We leave the criterion as it was fixed. In our run the best EU is behind at severity 5 too.
+
+# %% [markdown]
 # ## Exercises
 
 # %% [markdown]

@@ -217,10 +217,9 @@ page.figure(
 )
 
 # %% [markdown]
-# Against CIFAR-100 our order is close to the paper's. Against SVHN it is not. SVHN is the easier of the two sets for
-# the paper's networks and the harder for ours, and there our epistemic measures fall further behind. The paper's gap
-# between entropy and mutual information is smaller than ours on both sets. {ref}`posterior-samples` saw that gap shrink
-# with training.
+# Against CIFAR-100 our order is close to the paper's. Against SVHN it is not, and it changes much from run to run. SVHN
+# is the easier of the two sets for the paper's networks and the harder for ours. On both sets, mutual information
+# trails entropy by more than in the paper. {ref}`posterior-samples` saw such a gap shrink with training.
 #
 # ### Other architectures
 
@@ -329,9 +328,9 @@ print(f"AUROC {order['baseline']:.3f}: place {order.index.get_loc('baseline') + 
 # %% [markdown]
 # ## The answer
 #
-# **Here, the entropy of the average, TU(B/C2), or the members' mean entropy, AU(C).** The epistemic measures, which
-# were made for this task, came behind them under all three posteriors. That is the paper's main finding, and it
-# reproduces.
+# **Here, an entropy.** For an ensemble, take that of the average, TU(B/C2), or the members' mean entropy, AU(C). With
+# Laplace or dropout, the single model's AU(A) does as well. The epistemic measures, which were made for this task, came
+# behind under all three posteriors. That is the paper's main finding, and it reproduces.
 #
 # There is a catch. CIFAR-10's images are rarely ambiguous, so a high entropy has few innocent causes.
 # {ref}`dirty-mnist` gives it one, and {ref}`which-paper` checks whether the ranking survives.

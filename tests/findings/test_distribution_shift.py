@@ -18,8 +18,10 @@ def test_the_epistemic_measures_of_the_figure_are_never_first(auroc):
     assert not first.str.startswith("EU").any()
 
 
-def test_the_ensembles_eu_is_not_ahead_at_severities_2_to_4(auroc):
-    assert not ranking(select(auroc, posterior="ensemble", severity=[2, 3, 4])).index[0].startswith("EU")
+@pytest.mark.parametrize("severity", [[2, 3, 4], 5])
+def test_the_ensembles_best_eu_is_behind(auroc, severity):
+    means = ranking(select(auroc, posterior="ensemble", severity=severity))
+    assert means.filter(regex="^EU").max() < means.max() - 0.01
 
 
 def test_the_warning_is_faint_beside_the_harm(rows, auroc):

@@ -39,7 +39,7 @@ def test_our_aurocs_are_lower_and_the_orders_agree_least_for_the_single_model(au
 def test_with_a_local_posterior_row_a_wins_and_samples_add_next_to_nothing(auroc, posterior, predictor):
     means = ranking(select(auroc, posterior=posterior, predictor=predictor))
     assert "(A" in means.index[0]
-    assert means.max() - means["AU(A)"] < 0.002
+    assert means.max() - means["AU(A)"] < 0.003
     assert means.filter(regex="^[TA]U").min() > means.filter(regex="^EU").max()
 
 

@@ -15,6 +15,12 @@ def test_the_entropy_and_the_mean_entropy_beat_every_eu(rows, posterior):
     assert means[["TU(B/C2)", "AU(C)"]].min() > means.filter(regex="^EU").max() + 0.01
 
 
+@pytest.mark.parametrize("posterior", ["laplace", "dropout"])
+def test_with_a_local_posterior_the_single_models_entropy_does_as_well(rows, posterior):
+    means = ranking(rows("ood-detection", metric="auroc", posterior=posterior))
+    assert means.max() - means["AU(A)"] < 0.002
+
+
 def test_they_lead_against_every_set(ensemble):
     leaders = [set(ranking(part).index[:3]) for _, part in ensemble.groupby("against")]
     assert leaders == [{"TU(B/C2)", "AU(B)", "AU(C)"}] * 3
@@ -25,8 +31,9 @@ def test_none_is_a_good_detector(rows):
 
 
 def test_the_order_is_the_papers_against_cifar100_but_not_against_svhn(ensemble):
-    agreement = ranking(published.rank_correlations(ensemble), "against")
-    assert agreement["svhn"] < 0.65 and agreement["cifar100"] > 0.85
+    agreement = published.rank_correlations(ensemble).groupby("against")["value"]
+    assert agreement.mean()["svhn"] < 0.5 and agreement.mean()["cifar100"] > 0.85
+    assert agreement.std()["svhn"] > 0.2
 
 
 def test_svhn_is_easier_for_the_paper_and_harder_for_us_and_our_gap_is_wider(ensemble):
