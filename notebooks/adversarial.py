@@ -131,6 +131,9 @@ page.figure(
 )
 
 # %% [markdown]
+# Do not be surprised if no measure is left of that line. A digit is hard to turn into another, and within its budget
+# PGD may only just push it across the boundary, where the victim is unsure. Photographs are much easier to attack.
+#
 # ## The recorded run
 #
 # The networks are those of {ref}`posterior-samples`. Each run attacks {glue:text}`images:,d` CIFAR-10 test images at

@@ -74,7 +74,7 @@ display(HTML(cards(tested[tested["paper"] == "Kirsch et al."])))
 #
 # The `paper` profile tests these; see {ref}`profiles`.
 
-# %% tags=["hide-input", "hide-output"]
+# %% tags=["remove-input", "hide-output"] mystnb={"code_prompt_show": "Show the list", "code_prompt_hide": "Hide it"}
 untested = claims[claims["verdict"] == "untested"]
 page.table(untested[["id", "claim", "published"]], caption="The claims for which no recorded profile has the data.")
 
@@ -109,8 +109,8 @@ page.interactive(
 # (claims-cost)=
 # ## What the runs cost
 #
-# All the networks and logits of the `cpu` profile took {glue:text}`hours:.1f` hours, each job on one core of a two-core
-# machine without a GPU. Jobs sometimes shared a core with other work, so a quiet machine needs less.
+# All the networks and logits of the `cpu` profile took {glue:text}`hours:.1f` hours, each job on one processor core.
+# Jobs sometimes shared a core with other work, so a quiet machine needs less.
 
 # %% tags=["hide-input"]
 seconds, minutes = {}, {}

@@ -48,6 +48,8 @@ lab = Lab(profile, device, seed, data, scheduler)
 # The smaller profiles use a **stand-in**: they apply the same 15 kinds of damage with the `imagecorruptions` package
 # {cite:p}`michaelis2019`. Its strengths were chosen for large photographs, so on small images it is harsher than
 # CIFAR-10-C. A severity here is not the paper's severity of the same number.
+#
+# Like the authors' code, every profile uses Gaussian blur in place of CIFAR-10-C's glass blur.
 
 # %% tags=["jobs"]
 study = Classifiers(lab)
@@ -124,7 +126,7 @@ source = shown.source + ("" if shift["official"] else " The corruptions are a st
 page.glue(images=shift["images"])
 page.figure(
     by_severity(recorded),
-    caption="Every measure notices worse damage more easily, and the epistemic ones are never first. "
+    caption="Every measure notices worse damage more easily, and of these four, an EU is never first. "
     f"{showing.error_bars(recorded)}",
     alt="AUROC against severity on corrupted CIFAR-10, for four measures and three posteriors.",
     source=source,

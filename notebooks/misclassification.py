@@ -150,7 +150,7 @@ page.figure(
 #
 # ### The local posteriors
 #
-# For Laplace and dropout, the paper finds that TU(A2) and TU(A3) win whatever predicts.
+# For Laplace and dropout, the paper finds one winner each, whatever predicts: TU(A3) and TU(A2).
 
 # %% tags=["hide-input"]
 local = select(recorded, posterior=["laplace", "dropout"], predictor="single")
@@ -170,9 +170,9 @@ means = ranking(select(recorded, posterior=["laplace", "dropout"]), ["posterior"
 page.glue(local_gain=(means.max(axis=1) - means["AU(A)"]).max())
 
 # %% [markdown]
-# Row A does win, whatever predicts, because all three predictors stay close to one network. But look at AU(A), which
-# needs no samples at all. It is as good as the winner to within {glue:text}`local_gain:.4f`. For finding errors, these
-# samples add next to nothing.
+# Some measure of row A does win, whatever predicts, because all three predictors stay close to one network. But look at
+# AU(A), which needs no samples at all. It is as good as the winner to within {glue:text}`local_gain:.4f`. For finding
+# errors, these samples add next to nothing.
 #
 # ### Other architectures
 

@@ -353,7 +353,8 @@ fig = draw.curves(places, "epoch", "task", SHOWN, ("Epoch", "Place among the 17"
 fig.axes[0].set(ylim=(17.5, 0.5), yticks=[1, 5, 9, 13, 17], xticks=places["epoch"].unique())
 page.figure(
     fig,
-    caption="The same networks, the same data, and a different order at each epoch. The best measure is at the top.",
+    caption="The same networks, the same data, and a different order at each epoch. The best measure is at the top. "
+    "For errors, the AUROCs of the single and the average model are averaged.",
     alt="The rank of four measures against the epoch, for OOD detection and for misclassification.",
     source=shown_snapshots.source,
 )

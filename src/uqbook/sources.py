@@ -22,9 +22,13 @@ def book_root() -> Path:
 
 def revision() -> str:
     """The commit of a checkout, or else the installed version."""
-    if (book_root() / ".git").exists() and shutil.which("git"):
-        command = ["git", "--no-optional-locks", "describe", "--always", "--dirty= with changes"]
-        found = subprocess.run(command, cwd=book_root(), capture_output=True, encoding="utf-8", check=False)
-        if found.returncode == 0:
-            return f"commit {found.stdout.strip()}"
+    if (book_root() / ".git").exists() and shutil.which("git") and (commit := _git("describe", "--always")):
+        # A run that records its first table has not changed the code that makes its second.
+        changes = _git("status", "--porcelain", "--untracked-files=no", "--", ":!book/results")
+        return f"commit {commit}" + (" with changes" if changes else "")
     return f"uqbook {metadata.version('uqbook')}"
+
+
+def _git(*arguments: str) -> str:
+    command = ["git", "--no-optional-locks", *arguments]
+    return subprocess.run(command, cwd=book_root(), capture_output=True, encoding="utf-8", check=False).stdout.strip()
