@@ -4,6 +4,8 @@ Every cross-entropy is a dot product with shifted logits, and every divergence a
 exact to a few units in the last place of TU. The inputs where it is not enough are handed back for `table.tabulate`.
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
@@ -16,33 +18,49 @@ NOISE = 1e-12
 UNDERFLOW = -700.0
 
 
-class Softmax:
-    """The parts of a softmax, in memory that is reused from chunk to chunk: fresh pages cost more than the sums."""
+class Sums(NamedTuple):
+    """All that the table needs of a sample set."""
 
-    def __init__(self, shape: tuple[int, int, int], are_logits: bool, device: torch.device) -> None:
-        self._memory = torch.empty((2, *shape), dtype=torch.float64, device=device)
+    models: Tensor  # (inputs, models, classes): the probabilities of the given models, then of the set's average
+    cross_entropies: Tensor  # (inputs, models, samples): of each of those against each sample
+    entropies: Tensor  # (inputs, samples)
+
+
+class Softmax:
+    """The passes over a sample set, on a block of inputs at a time.
+
+    A block stays in the processor's cache for all of them. Its memory is reused: fresh pages cost more than the sums.
+    """
+
+    def __init__(self, block: tuple[int, int, int], are_logits: bool, device: torch.device) -> None:
+        self._shifted, self._weights = torch.empty((2, *block), dtype=torch.float64, device=device)
         self._are_logits = are_logits
 
-    def load(self, values: Tensor) -> None:
-        self.shifted, self.weights = self._memory[:, : len(values)]
-        top = values.amax(-1, keepdim=True).double()
+    def sums(self, values: Tensor, given: int | Tensor) -> Sums:
+        """`given` is the index of one sample, or the probabilities of some models."""
+        size = len(self._shifted)
+        blocks = values.split(size)
+        tops = values.amax(-1, keepdim=True).double().split(size)
+        givens = [given] * len(blocks) if isinstance(given, int) else given.split(size)
+        parts = zip(*map(self._passes, blocks, tops, givens), strict=True)
+        models, products, totals, rest, weighted = map(torch.cat, parts)
+        log_totals = logspace.log_total(totals, rest)
+        return Sums(models, log_totals.mT - products, (log_totals - weighted / totals).squeeze(-1))
+
+    def _passes(self, values: Tensor, top: Tensor, given: int | Tensor) -> tuple[Tensor, ...]:
+        shifted, weights = self._shifted[: len(values)], self._weights[: len(values)]
         if self._are_logits:
-            torch.exp(self.shifted.copy_(values).sub_(top), out=self.weights)
+            torch.exp(shifted.copy_(values).sub_(top), out=weights)
         else:
-            torch.log(self.weights.copy_(values).div_(top), out=self.shifted)
-        self.totals = self.weights.sum(-1, keepdim=True)
-
-    def average(self) -> Tensor:
-        return torch.bmm((self.totals * self.totals.shape[1]).reciprocal_().mT, self.weights)
-
-    def sample(self, index: int) -> Tensor:
-        return self.weights[:, index, None] / self.totals[:, index, None]
-
-    def finish(self) -> tuple[Tensor, Tensor]:
-        """Each sample's entropy and log-normaliser. This overwrites the parts."""
-        mean_shifted = self.shifted.mul_(self.weights).sum(-1, keepdim=True) / self.totals
-        log_totals = logspace.log_total(self.totals, self.weights.frac_())
-        return (log_totals - mean_shifted).squeeze(-1), log_totals.squeeze(-1)
+            torch.log(weights.copy_(values).div_(top), out=shifted)
+        totals = weights.sum(-1, keepdim=True)
+        average = torch.bmm((totals * totals.shape[1]).reciprocal_().mT, weights)
+        if isinstance(given, int):
+            given = weights.narrow(1, given, 1) / totals.narrow(1, given, 1)
+        models = torch.cat([given, average], dim=1)
+        products = torch.bmm(models, shifted.mT)
+        weighted = shifted.mul_(weights).sum(-1, keepdim=True)
+        return models, products, totals, weights.frac_().sum(-1, keepdim=True), weighted
 
 
 def tabulate_quickly(rows: Side, columns: Side, left: Softmax, right: Softmax) -> tuple[Table, Tensor]:
@@ -50,23 +68,17 @@ def tabulate_quickly(rows: Side, columns: Side, left: Softmax, right: Softmax) -
 
     The samples are as the user gave them, and a single model is log-probabilities. `right` is `left` for one set.
     """
-    left.load(rows.samples)
-    average = left.average()
-    log_average = log_truth = logspace.normalise(average, are_logits=False)
+    single = rows.single if isinstance(rows.single, int) else rows.single.exp()
+    predictors, against_samples, entropies = left.sums(rows.samples, single)
+    log_average = log_truth = logspace.normalise(predictors[:, 1:], are_logits=False)
     if right is not left:
-        right.load(columns.samples)
-        log_truth = logspace.normalise(right.average(), are_logits=False)
-    predictor = left.sample(rows.single) if isinstance(rows.single, int) else rows.single.exp()
-    predictors = torch.cat([predictor, average], dim=1)
+        truth = right.sums(columns.samples, predictors)
+        against_samples = truth.cross_entropies[:, :2]
+        log_truth = logspace.normalise(truth.models[:, 2:], are_logits=False)
 
     def cross_entropy(log_q: Tensor) -> Tensor:
-        return -torch.bmm(predictors, log_q.mT).squeeze(-1)
+        return -torch.bmm(log_q, predictors.mT).squeeze(1)
 
-    mean_shifted = torch.bmm(predictors, right.shifted.mT)
-    entropies, log_totals = left.finish()
-    if right is not left:
-        log_totals = right.finish()[1]
-    against_samples = log_totals[:, None] - mean_shifted
     against_average = cross_entropy(log_truth)
     against_reference = (
         against_samples[..., columns.single] if isinstance(columns.single, int) else cross_entropy(columns.single)

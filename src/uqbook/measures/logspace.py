@@ -6,13 +6,12 @@ import torch
 from torch import Tensor
 
 
-def log_total(total: Tensor, below_one: Tensor) -> Tensor:
+def log_total(total: Tensor, rest: Tensor) -> Tensor:
     """The logarithm of `total`, the sum over the last axis of weights whose largest is exactly 1.
 
-    1 + 1e-17 rounds to 1, so the rest is summed apart and given to log1p. `below_one` is the weights' fractional part,
+    1 + 1e-17 rounds to 1, so the rest is summed apart and given to log1p. `rest` sums the weights' fractional parts,
     which removes every 1 much faster than a search for the largest would.
     """
-    rest = below_one.sum(-1, keepdim=True)
     ones = (total - rest).round_()
     return ones.sub_(1).add_(rest).log1p_()
 
@@ -27,7 +26,7 @@ def normalise(values: Tensor, are_logits: bool) -> Tensor:
     else:
         weights = values / top
         shifted = weights.log()
-    return shifted.sub_(log_total(weights.sum(-1, keepdim=True), weights.frac_()))
+    return shifted.sub_(log_total(weights.sum(-1, keepdim=True), weights.frac_().sum(-1, keepdim=True)))
 
 
 def average(log_p: Tensor) -> Tensor:

@@ -18,10 +18,22 @@ from uqbook.measures.threads import map_on_cores
 # Numbers in a chunk: few enough for a processor's cache, or enough to keep an accelerator busy.
 CHUNK_ON_CPU = 2**18
 CHUNK_ON_ACCELERATOR = 2**24
+# On a CPU, the quick route takes chunks this many times larger, to spare small operations, in blocks as much smaller.
+STRETCH = 4
 # An input's own 22 results and their temporaries take about as much room as this many of its numbers.
 OVERHEAD = 16
 
 Models = tuple[Predictions, int | Predictions]  # a sample set and its single model
+
+
+def _sizes(inputs: int, samples: int, classes: int, device: torch.device) -> tuple[int, ...]:
+    """The inputs in a chunk of the careful route, in one of the quick route, and in a block of that."""
+    budget, stretch = (CHUNK_ON_CPU, STRETCH) if device.type == "cpu" else (CHUNK_ON_ACCELERATOR, 1)
+    numbers = samples * classes + OVERHEAD
+    # For a whole chunk, the quick route keeps a few numbers for each sample and each class.
+    kept = stretch * (samples + classes)
+    sizes = budget // numbers, budget * stretch // (numbers + kept), budget // stretch // numbers
+    return tuple(max(1, min(inputs, size)) for size in sizes)
 
 
 def stream(rule: Rule, rows: Models, columns: Models, device: torch.device, corrected: bool, smoothing: float) -> Table:
@@ -31,8 +43,9 @@ def stream(rule: Rule, rows: Models, columns: Models, device: torch.device, corr
     memory = threading.local()
     count = math.prod(samples.inputs)
     whole = Table(*(torch.empty((*shape, count), dtype=torch.float64, device=device) for shape in ((3,), (3, 3), ())))
-    budget = CHUNK_ON_CPU if device.type == "cpu" else CHUNK_ON_ACCELERATOR
-    size = max(1, min(count, budget // (max(samples.samples, truth.samples) * samples.classes + OVERHEAD)))
+    quick = rule is LOG and not corrected and not smoothing
+    careful_size, quick_size, block = _sizes(count, max(samples.samples, truth.samples), samples.classes, device)
+    size = quick_size if quick else careful_size
 
     def log_probabilities(values: Tensor) -> Tensor:
         log_p = logspace.normalise(values, samples.are_logits)
@@ -47,19 +60,21 @@ def stream(rule: Rule, rows: Models, columns: Models, device: torch.device, corr
         table = tabulate(rule, left, right)
         return correct(table, rule, left, right) if corrected else table
 
+    @torch.inference_mode()
     def quickly(left: Side, right: Side) -> Table:
         if not hasattr(memory, "softmaxes"):
-            memory.softmaxes = [Softmax((size, s.samples, s.classes), s.are_logits, device) for s in sets]
+            memory.softmaxes = [Softmax((block, s.samples, s.classes), s.are_logits, device) for s in sets]
         table, doubtful = tabulate_quickly(left, right, memory.softmaxes[0], memory.softmaxes[-1])
         if doubtful.any():
-            for part, better in zip(table, carefully(left.select(doubtful), right.select(doubtful)), strict=True):
-                part[..., doubtful] = better
+            for some in doubtful.nonzero()[:, 0].split(careful_size):
+                for part, better in zip(table, carefully(left.select(some), right.select(some)), strict=True):
+                    part[..., some] = better
         return table
 
     @torch.no_grad()
     def work(chunk: Chunk) -> Table:
         blocks = [source.read(chunk, device) for source in sets]
-        method = quickly if rule is LOG and not corrected and not smoothing else carefully
+        method = quickly if quick else carefully
         return method(Side(blocks[0], read_single(rows[1], chunk)), Side(blocks[-1], read_single(columns[1], chunk)))
 
     done = 0
