@@ -55,9 +55,8 @@ class Softmax:
             torch.log(weights.copy_(values).div_(top), out=shifted)
         totals = weights.sum(-1, keepdim=True)
         average = torch.bmm((totals * totals.shape[1]).reciprocal_().mT, weights)
-        if isinstance(given, int):
-            given = weights.narrow(1, given, 1) / totals.narrow(1, given, 1)
-        models = torch.cat([given, average], dim=1)
+        first = weights.narrow(1, given, 1) / totals.narrow(1, given, 1) if isinstance(given, int) else given
+        models = torch.cat([first, average], dim=1)
         products = torch.bmm(models, shifted.mT)
         weighted = shifted.mul_(weights).sum(-1, keepdim=True)
         return models, products, totals, weights.frac_().sum(-1, keepdim=True), weighted
