@@ -58,6 +58,9 @@ page.glue(tested=len(tested), **counts.sum().rename(lambda name: name.replace(" 
 # statement does not hold on CIFAR-10 in the paper either.
 #
 # ## Schweighofer et al.
+#
+# Open a row for its criteria and numbers. A claim that names one best measure can fail by a few thousandths, so look at
+# the margin as well as the verdict.
 
 
 # %% tags=["hide-input"]
