@@ -116,10 +116,10 @@ def test_a_memory_mapped_file_is_never_copied_whole(tmp_path, monkeypatch):
     np.save(tmp_path / "logits.npy", logits)
     expected = stacked(logits=logits)
     sizes, from_numpy = [], torch.from_numpy
-    monkeypatch.setattr(streaming, "CHUNK_ON_CPU", 500)
+    monkeypatch.setattr(streaming, "CHUNK_ON_CPU", 500 // streaming.STRETCH)
     monkeypatch.setattr(torch, "from_numpy", lambda array: sizes.append(array.size) or from_numpy(array))
     np.testing.assert_allclose(stacked(logits=np.load(tmp_path / "logits.npy", mmap_mode="r")), expected, rtol=1e-10)
-    assert max(sizes) <= 500 * streaming.STRETCH < sum(sizes) == logits.size
+    assert max(sizes) <= 500 < sum(sizes) == logits.size
 
 
 def test_a_vocabulary_of_50_000():
