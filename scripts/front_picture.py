@@ -41,21 +41,22 @@ def findings() -> pd.DataFrame:
     return summarise(cases, ["case", "measure"])
 
 
-def description() -> str:
-    return findings().to_csv(index=False, float_format="%.4f", lineterminator="\n")
+def description(summary: pd.DataFrame) -> str:
+    return summary.to_csv(index=False, float_format="%.4f", lineterminator="\n")
 
 
 def main() -> None:
+    summary = findings()
     plots.set_theme()
     fig, ax = plots.subplots(height=3.1)
-    draw.dots(ax, findings(), "case", "measure")
+    draw.dots(ax, summary, "case", "measure")
     ax.lines[0].set_markerfacecolor("white")  # The two share a marker, and colour should not be the only cue.
     ax.set_xlabel("AUROC of an ensemble (0.5 is chance, 1 is perfect)", loc="right")
     ax.set_xlim(right=1.01)
     ax.set_title("Trained on → must flag", x=-0.02, ha="right", fontsize=10.5, fontweight="bold")
     handles, labels = ax.get_legend_handles_labels()
     ax.legend(handles, map(NAMES.get, labels), ncols=2, loc="lower right", bbox_to_anchor=(1.03, 0.96), handletextpad=0)
-    fig.savefig(PICTURE, dpi=200, facecolor="white", metadata={"Description": description()})
+    fig.savefig(PICTURE, dpi=200, facecolor="white", metadata={"Description": description(summary)})
 
 
 if __name__ == "__main__":

@@ -7,8 +7,9 @@ SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "front_pictu
 
 
 def test_the_picture_shows_the_committed_tables():
+    expected = SCRIPT["description"](SCRIPT["findings"]())
     with Image.open(SCRIPT["PICTURE"]) as picture:
-        assert picture.text["Description"] == SCRIPT["description"](), "Run: python scripts/front_picture.py"
+        assert picture.text["Description"] == expected, "Run: python scripts/front_picture.py"
 
 
 def test_entropy_is_ahead_in_four_tasks_level_on_ambiguous_digits_and_behind_under_attack():

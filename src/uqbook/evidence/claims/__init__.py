@@ -36,7 +36,7 @@ def verdicts(profiles: Sequence[str] = ("paper", "cpu"), chapter: str | None = N
             "id": claim.id,
             "paper": claim.paper,
             "section": claim.section,
-            "statement": claim.statement.removesuffix(".") + ".",
+            "statement": claim.statement,
         }
         row |= {"profile": "", "ours": "", "verdict": "untested"}
         for profile in profiles:
@@ -48,7 +48,7 @@ def verdicts(profiles: Sequence[str] = ("paper", "cpu"), chapter: str | None = N
         quoted = _measured(claim.comparisons, [theirs] * len(claim.comparisons))
         row["published"] = _listed(quoted, lambda found: f"{found.value:.3f}") or claim.published
         row["scope"] = claim.scope + SCALE.get(row["profile"], "")
-        row["claim"] = f"{row['statement']} ({claim.section}; {row['scope']})"
+        row["claim"] = f"{claim.statement} ({claim.section}; {row['scope']})"
         row["criteria"] = [part.criterion for part in claim.comparisons]
         rows.append(row)
     return pd.DataFrame(rows, columns=[*COLUMNS, "section", "statement", "scope", "criteria"])

@@ -55,13 +55,13 @@ WORST = "the worst other measure less the better of EU(B3) and EU(C3)"
 CLAIMS = [
     _claim(
         40,
-        "Acquiring digits by EU(C2), the mutual information, ends with the highest accuracy",
+        "Acquiring digits by EU(C2), the mutual information, ends with the highest accuracy.",
         "MNIST",
         *(_compare("EU(C2) less the best other", lead(["EU(C2)"]), "mnist", kind, LAST) for kind in POSTERIORS),
     ),
     _claim(
         41,
-        "TU(B/C2) and TU(B/C3) acquire digits as well as EU(C2)",
+        "TU(B/C2) and TU(B/C3) acquire digits as well as EU(C2).",
         "MNIST",
         *(
             _compare(f"{name} less EU(C2)", _minus(name, "EU(C2)"), "mnist", kind, LATE, above=-MARGIN)
@@ -71,38 +71,38 @@ CLAIMS = [
     ),
     _claim(
         42,
-        "EU(B3) and EU(C3) are the worst measures for acquiring digits, AU(C) under dropout aside",
+        "EU(B3) and EU(C3) are the worst measures for acquiring digits, AU(C) under dropout aside.",
         "MNIST",
         _compare(WORST, _behind(REVERSE, [*GOOD, "AU(C)"]), "mnist", "ensemble", LATE),
         _compare(f"AU(C) aside, {WORST}", _behind(REVERSE, GOOD), "mnist", "dropout", LATE),
     ),
     _claim(
         43,
-        "With an ensemble, AU(C) acquires digits well",
+        "With an ensemble, AU(C) acquires digits well.",
         "MNIST",
         _compare("AU(C) less random", _minus("AU(C)", "random"), "mnist", "ensemble", LATE),
     ),
     _claim(
         44,
-        "With dropout, AU(C) is the worst measure for acquiring digits",
+        "With dropout, AU(C) is the worst measure for acquiring digits.",
         "MNIST",
         _compare("the worst other measure less AU(C)", _behind(["AU(C)"], GOOD + REVERSE), "mnist", "dropout", LATE),
     ),
     _claim(
         45,
-        "Up to about 100 labelled digits, random acquisition beats every measure",
+        "Up to about 100 labelled digits, random acquisition beats every measure.",
         "MNIST",
         *(_compare("random less the best measure", lead(["random"]), "mnist", kind, EARLY) for kind in POSTERIORS),
     ),
     _claim(
         46,
-        "With dropout, no measure clearly beats random acquisition of clothes",
+        "With dropout, no measure clearly beats random acquisition of clothes.",
         "Fashion-MNIST",
         _compare("random less the best measure", lead(["random"]), "fashion-mnist", "dropout", LATE, above=-MARGIN),
     ),
     _claim(
         47,
-        "With an ensemble, EU(C2), TU(B/C2) and AU(C) acquire clothes well",
+        "With an ensemble, EU(C2), TU(B/C2) and AU(C) acquire clothes well.",
         "Fashion-MNIST",
         *(
             _compare(f"{name} less random", _minus(name, "random"), "fashion-mnist", "ensemble", THROUGHOUT)
@@ -111,7 +111,7 @@ CLAIMS = [
     ),
     _claim(
         48,
-        "With an ensemble, EU(B3) and EU(C3) are the worst measures for acquiring clothes",
+        "With an ensemble, EU(B3) and EU(C3) are the worst measures for acquiring clothes.",
         "Fashion-MNIST",
         _compare(WORST, _behind(REVERSE, [*GOOD, "AU(C)"]), "fashion-mnist", "ensemble", LATE),
     ),

@@ -49,7 +49,7 @@ CLAIMS = [
     kirsch(
         1,
         "section 1, Figure 1",
-        "Ambiguous digits make softmax entropy a worse OOD detector",
+        "Ambiguous digits make softmax entropy a worse OOD detector.",
         DIGITS,
         *(
             Comparison(
@@ -64,7 +64,7 @@ CLAIMS = [
     kirsch(
         2,
         "section 1, Figure 1",
-        "Softmax entropy cannot separate OOD inputs well from ambiguous digits",
+        "Softmax entropy cannot separate OOD inputs well from ambiguous digits.",
         DIGITS,
         *(
             Comparison(
@@ -79,7 +79,7 @@ CLAIMS = [
     kirsch(
         3,
         "appendix A",
-        "The generated digits have a high entropy under every architecture",
+        "The generated digits have a high entropy under every architecture.",
         "Ambiguous-MNIST against MNIST",
         *(
             Comparison(
@@ -94,14 +94,14 @@ CLAIMS = [
     kirsch(
         4,
         "Figure 2",
-        "The distribution of softmax entropy on OOD inputs varies considerably between members",
+        "The distribution of softmax entropy on OOD inputs varies considerably between members.",
         PHOTOS,
         Comparison("range of the members' mean entropies", "one-softmax", wide("range of means"), above=0.1),
     ),
     kirsch(
         5,
         "sections 1 and 3",
-        "Softmax entropy is unreliable on OOD inputs in particular",
+        "Softmax entropy is unreliable on OOD inputs in particular.",
         PHOTOS,
         *(
             Comparison(
@@ -115,7 +115,7 @@ CLAIMS = [
     kirsch(
         6,
         "Proposition 3.1",
-        "Where delta exceeds epsilon, some member has less entropy at the input with more mutual information",
+        "Where delta exceeds epsilon, some member has less entropy at the input with more mutual information.",
         PHOTOS,
         Comparison(
             "share of such pairs with no such member",
@@ -127,7 +127,7 @@ CLAIMS = [
     kirsch(
         7,
         "Figure 3a",
-        "The variance of softmax entropy falls at both low and high mutual information",
+        "The variance of softmax entropy falls at both low and high mutual information.",
         PHOTOS,
         *(
             Comparison(
@@ -141,21 +141,21 @@ CLAIMS = [
     kirsch(
         8,
         "Figure 3b",
-        "The fitted Dirichlet's variance is a lower bound, with few violations",
+        "The fitted Dirichlet's variance is a lower bound, with few violations.",
         PHOTOS,
         Comparison("share of inputs that violate it", "one-softmax", wide("violations"), below=0.05),
     ),
     kirsch(
         9,
         "Figure 3c",
-        "The violations are a matter of numerical precision",
+        "The violations are a matter of numerical precision.",
         PHOTOS,
         Comparison("share of violations within 1% of the bound", "one-softmax", wide("slight violations"), above=0.5),
     ),
     kirsch(
         10,
         "Figure 4",
-        "Entropies drawn from the fitted Dirichlets are distributed like the members' own",
+        "Entropies drawn from the fitted Dirichlets are distributed like the members' own.",
         PHOTOS,
         *(
             Comparison(
@@ -170,7 +170,7 @@ CLAIMS = [
     kirsch(
         11,
         "section 4",
-        "Most OOD inputs have about 0.5 nats of mutual information, and an entropy variance of about 0.15",
+        "Most OOD inputs have about 0.5 nats of mutual information, and an entropy variance of about 0.15.",
         PHOTOS,
         Comparison(
             "median information's distance", "one-softmax", distance(wide("median information"), 0.5), below=0.15
@@ -181,7 +181,7 @@ CLAIMS = [
     kirsch(
         12,
         "Figure 5",
-        "Mutual information is high only away from the data; predictive entropy also where labels are ambiguous",
+        "Mutual information is high only away from the data; predictive entropy also where labels are ambiguous.",
         "in one dimension",
         Comparison("EU(C2), gap less ambiguous", "one-softmax.line", on_the_line(INFORMATION, "gap", "ambiguous"), 0.1),
         Comparison("EU(C2), ambiguous", "one-softmax.line", level(measure=INFORMATION, region="ambiguous"), below=0.05),
@@ -193,21 +193,21 @@ CLAIMS = [
     kirsch(
         13,
         "section 2",
-        "On curated data, an ensemble's predictive entropy detects OOD inputs better than its mutual information",
+        "On curated data, an ensemble's predictive entropy detects OOD inputs better than its mutual information.",
         "MNIST against Fashion-MNIST",
         Comparison("AUROC of TU(B/C2) less EU(C2)", "which-paper", ahead(ENTROPY, INFORMATION, ENSEMBLE | CLEAN)),
     ),
     kirsch(
         14,
         "sections 1 and 2",
-        "On Dirty-MNIST, an ensemble's mutual information detects OOD inputs better than its predictive entropy",
+        "On Dirty-MNIST, an ensemble's mutual information detects OOD inputs better than its predictive entropy.",
         DIGITS,
         Comparison("AUROC of EU(C2) less TU(B/C2)", "which-paper", ahead(INFORMATION, ENTROPY, ENSEMBLE | DIRTY)),
     ),
     kirsch(
         15,
         "section 2",
-        "Ambiguous inputs cost an ensemble's predictive entropy more than its mutual information",
+        "Ambiguous inputs cost an ensemble's predictive entropy more than its mutual information.",
         DIGITS,
         Comparison(
             "lead of EU(C2) over TU(B/C2), ambiguous less clean test digits",
@@ -218,7 +218,7 @@ CLAIMS = [
     kirsch(
         16,
         "footnote 3",
-        "Predictive entropy wins on curated data because an ensemble underestimates mutual information",
+        "Predictive entropy wins on curated data because an ensemble underestimates mutual information.",
         "MNIST against Fashion-MNIST",
         Comparison(
             "mean EU(C2) on OOD inputs, 10 less 2 members",
@@ -241,7 +241,7 @@ CLAIMS = [
         "S50",
         "Schweighofer et al.",
         "section 5.4",
-        "Aleatoric measures detect OOD inputs well because the data sets have little noise",
+        "Aleatoric measures detect OOD inputs well because the data sets have little noise.",
         f"{DIGITS}, mean of three posteriors",
         [
             Comparison(
