@@ -15,12 +15,12 @@ from torch.nn import functional as F
 from torch.utils.data import DataLoader, Dataset
 from torchvision.transforms import v2
 
-from uqbook.lab import profiles
-from uqbook.lab.hardware import has_bfloat16
-from uqbook.lab.layers import SmallMapConv2d
-from uqbook.lab.networks import Network
-from uqbook.lab.recipes import Recipe
-from uqbook.lab.training import train_epoch
+from uqbook.lab.engine.hardware import has_bfloat16
+from uqbook.lab.models.layers import SmallMapConv2d
+from uqbook.lab.models.networks import Network
+from uqbook.lab.models.recipes import Recipe
+from uqbook.lab.models.training import train_epoch
+from uqbook.lab.studies import profiles
 
 REPEATS = 4
 Epoch = Callable[[], None]

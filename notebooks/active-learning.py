@@ -30,8 +30,8 @@ from uqbook.evidence import records, showing
 from uqbook.evidence.claims.active_learning import LATE, rounds
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 from uqbook.exercises import check
-from uqbook.lab.active_learning import MEASURES, STRATEGIES, campaigns
 from uqbook.lab.laboratory import Lab
+from uqbook.lab.studies.active_learning import MEASURES, STRATEGIES, campaigns
 from uqbook.page import Page
 from uqbook.plots import scores as draw
 

@@ -30,10 +30,10 @@ from uqbook.evidence import published, records, showing
 from uqbook.evidence.intervals import interval, ranking, select, summarise
 from uqbook.evidence.scoring import histogram, measure_table, separate
 from uqbook.exercises import check
-from uqbook.lab.attacks import Attacked
-from uqbook.lab.classifiers import Classifiers
 from uqbook.lab.laboratory import Lab
-from uqbook.lab.sampling import Logits
+from uqbook.lab.models.attacks import Attacked
+from uqbook.lab.models.sampling import Logits
+from uqbook.lab.studies.classifiers import Classifiers
 from uqbook.page import Page
 from uqbook.plots import scores as draw
 

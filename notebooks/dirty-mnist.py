@@ -31,11 +31,11 @@ from uqbook.evidence import records, showing
 from uqbook.evidence.intervals import ranking, select
 from uqbook.evidence.scoring import histogram, separate
 from uqbook.exercises import check
-from uqbook.lab.ambiguous import MOST_INFORMATION
-from uqbook.lab.dirty import DirtyMNIST
+from uqbook.lab.datasets.ambiguous import MOST_INFORMATION
+from uqbook.lab.datasets.vae import decode_mixtures
 from uqbook.lab.laboratory import Lab
-from uqbook.lab.sampling import EnsembleSamples, Logits
-from uqbook.lab.vae import decode_mixtures
+from uqbook.lab.models.sampling import EnsembleSamples, Logits
+from uqbook.lab.studies.dirty_mnist import DirtyMNIST
 from uqbook.page import Page
 from uqbook.plots import digits
 from uqbook.plots import scores as draw

@@ -36,11 +36,11 @@ from uqbook.evidence.scoring import histogram
 from uqbook.exercises import check
 from uqbook.lab import Ensemble
 from uqbook.lab.laboratory import Lab
-from uqbook.lab.networks import Network
-from uqbook.lab.profiles import made
-from uqbook.lab.recipes import Recipe
-from uqbook.lab.sampling import EnsembleSamples, Logits
-from uqbook.lab.training import Trained
+from uqbook.lab.models.networks import Network
+from uqbook.lab.models.recipes import Recipe
+from uqbook.lab.models.sampling import EnsembleSamples, Logits
+from uqbook.lab.models.training import Trained
+from uqbook.lab.studies.profiles import made
 from uqbook.page import Page
 from uqbook.plots import members as figures
 

@@ -31,9 +31,9 @@ from uqbook.evidence import published, records, showing
 from uqbook.evidence.intervals import ranking, select, summarise
 from uqbook.evidence.scoring import measure_table, separate
 from uqbook.exercises import check
-from uqbook.lab.classifiers import Classifiers
 from uqbook.lab.laboratory import Lab
-from uqbook.lab.sampling import Logits
+from uqbook.lab.models.sampling import Logits
+from uqbook.lab.studies.classifiers import Classifiers
 from uqbook.page import Page
 from uqbook.plots import scores as draw
 

@@ -34,10 +34,10 @@ from uqbook.evidence.intervals import difference, ranking, select, summarise
 from uqbook.evidence.predictors import predictions
 from uqbook.evidence.scoring import AUROC, histogram, measure_table, score, separate
 from uqbook.exercises import check
-from uqbook.lab import profiles
-from uqbook.lab.classifiers import Classifiers
 from uqbook.lab.laboratory import Lab
-from uqbook.lab.sampling import Logits
+from uqbook.lab.models.sampling import Logits
+from uqbook.lab.studies import profiles
+from uqbook.lab.studies.classifiers import Classifiers
 from uqbook.page import Page
 from uqbook.plots import scores as draw
 

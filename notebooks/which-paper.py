@@ -30,11 +30,11 @@ from uqbook.evidence import records, showing
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 from uqbook.evidence.scoring import histogram, measure_table, separate
 from uqbook.exercises import check
-from uqbook.lab.density import Surprise
-from uqbook.lab.dirty import CLEAN, DIRTY
 from uqbook.lab.laboratory import Lab
-from uqbook.lab.sampling import EnsembleSamples, Logits
-from uqbook.lab.sweep import INDEPENDENT, Sweep
+from uqbook.lab.models.density import Surprise
+from uqbook.lab.models.sampling import EnsembleSamples, Logits
+from uqbook.lab.studies.dirty_mnist import CLEAN, DIRTY
+from uqbook.lab.studies.which_paper import INDEPENDENT, Sweep
 from uqbook.page import Page
 from uqbook.plots import scores as draw
 from uqbook.plots import shares

@@ -1,4 +1,4 @@
-"""Pack the images of the `quick` profile into src/uqbook/lab/packed/.
+"""Pack the images of the `quick` profile into src/uqbook/lab/datasets/packed/.
 
     python scripts/pack_quick_data.py MNIST_5K_CSV FASHION_FOLDER
 
@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import typer
 
-PACKED = Path(__file__).resolve().parents[1] / "src" / "uqbook" / "lab" / "packed"
+PACKED = Path(__file__).resolve().parents[1] / "src" / "uqbook" / "lab" / "datasets" / "packed"
 
 
 def write(name: str, split: str, x: np.ndarray, y: np.ndarray) -> None:

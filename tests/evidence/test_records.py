@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from uqbook.evidence import records
-from uqbook.lab import profiles
 from uqbook.lab.laboratory import Lab
+from uqbook.lab.studies import profiles
 from uqbook.sources import book_root
 
 COMMITTED = sorted((book_root() / records.RESULTS).glob("*/*.json"))

@@ -3,7 +3,7 @@ import pytest
 
 from uqbook.evidence.claims.active_learning import EARLY, LATE, rounds
 from uqbook.evidence.intervals import difference, ranking, select, summarise
-from uqbook.lab.active_learning import MEASURES
+from uqbook.lab.studies.active_learning import MEASURES
 
 both = pytest.mark.parametrize("posterior", ["ensemble", "dropout"])
 REVERSE = ["EU(B3)", "EU(C3)"]

@@ -1,6 +1,6 @@
 import pytest
 
-from uqbook.lab.jobs import Bench
+from uqbook.lab.engine.jobs import Bench
 
 
 @pytest.fixture

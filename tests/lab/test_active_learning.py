@@ -5,12 +5,12 @@ import pytest
 import torch
 from scipy import special, stats
 
-from uqbook.lab import active_learning
-from uqbook.lab.active_learning import STRATEGIES, Budget, Campaign, acquisition_scores, campaigns
-from uqbook.lab.data import Split
-from uqbook.lab.jobs import Bench
+from uqbook.lab.datasets.images import Split
+from uqbook.lab.engine.jobs import Bench
 from uqbook.lab.laboratory import Lab
-from uqbook.lab.recipes import Recipe
+from uqbook.lab.models.recipes import Recipe
+from uqbook.lab.studies import active_learning
+from uqbook.lab.studies.active_learning import STRATEGIES, Budget, Campaign, acquisition_scores, campaigns
 
 ENSEMBLE = Campaign(
     Split("mnist", "train", 100, packed=True),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from uqbook.lab.ambiguous import Ambiguous, stratified
+from uqbook.lab.datasets.ambiguous import Ambiguous, stratified
 
 
 def choose(members, count, labels, filtered=True):

@@ -4,12 +4,12 @@ import foolbox
 import pytest
 import torch
 
-from uqbook.lab import attacks
-from uqbook.lab.data import Split
-from uqbook.lab.jobs import Bench
-from uqbook.lab.networks import Network
-from uqbook.lab.recipes import Recipe
-from uqbook.lab.training import Trained
+from uqbook.lab.datasets.images import Split
+from uqbook.lab.engine.jobs import Bench
+from uqbook.lab.models import attacks
+from uqbook.lab.models.networks import Network
+from uqbook.lab.models.recipes import Recipe
+from uqbook.lab.models.training import Trained
 
 VICTIM = Trained(Network("lenet"), Recipe(3, 50, 0.005, "adam"), Split("mnist", "train", 500, packed=True), seed=0)
 DIGITS = Split("mnist", "test", 20, packed=True)

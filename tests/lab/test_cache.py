@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 import torch
 
-from uqbook.lab import training
-from uqbook.lab.data import Split
-from uqbook.lab.networks import Network
-from uqbook.lab.recipes import Recipe
-from uqbook.lab.training import Trained
+from uqbook.lab.datasets.images import Split
+from uqbook.lab.models import training
+from uqbook.lab.models.networks import Network
+from uqbook.lab.models.recipes import Recipe
+from uqbook.lab.models.training import Trained
 
 DIGITS = Split("mnist", "train", 200, packed=True)
 JOB = Trained(Network("lenet"), Recipe(2, 50, 0.005, "adam"), DIGITS, seed=1)

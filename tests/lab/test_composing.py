@@ -1,9 +1,9 @@
 import pytest
 import torch
 
-from uqbook.lab.composing import Joined, NoisyLabels, Part
-from uqbook.lab.data import Split
-from uqbook.lab.jobs import Bench
+from uqbook.lab.datasets.composing import Joined, NoisyLabels, Part
+from uqbook.lab.datasets.images import Split
+from uqbook.lab.engine.jobs import Bench
 
 DIGITS = Split("mnist", "train", packed=True)
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from uqbook.lab.corruptions import CORRUPTIONS, Corrupted, corrupt
-from uqbook.lab.data import CIFAR10_C_SPLITS, Split
+from uqbook.lab.datasets.corruptions import CORRUPTIONS, Corrupted, corrupt
+from uqbook.lab.datasets.images import CIFAR10_C_SPLITS, Split
 
 DIGITS = Split("mnist", "test", packed=True)
 

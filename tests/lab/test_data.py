@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from uqbook.lab import profiles
-from uqbook.lab.data import Layout, Split
+from uqbook.lab.datasets.images import Layout, Split
+from uqbook.lab.studies import profiles
 
 X, Y = np.arange(5 * 4 * 4 * 3, dtype=np.uint8).reshape(5, 4, 4, 3), np.array([0, 1, 2, 1, 0])
 

@@ -2,7 +2,7 @@ import numpy as np
 import torch
 from scipy import stats
 
-from uqbook.lab.density import RIDGE, log_density
+from uqbook.lab.models.density import RIDGE, log_density
 
 
 def test_the_density_is_scipys_mixture_of_gaussians():

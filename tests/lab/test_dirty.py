@@ -1,12 +1,12 @@
 import pytest
 
-from uqbook.lab.composing import Part
-from uqbook.lab.data import Split
-from uqbook.lab.dirty import DIRTY, JUDGES, DirtyMNIST, Training
-from uqbook.lab.jobs import closure
+from uqbook.lab.datasets.composing import Part
+from uqbook.lab.datasets.images import Split
+from uqbook.lab.engine.jobs import closure
 from uqbook.lab.laboratory import Lab
-from uqbook.lab.sweep import Sweep
-from uqbook.lab.training import Trained
+from uqbook.lab.models.training import Trained
+from uqbook.lab.studies.dirty_mnist import DIRTY, JUDGES, DirtyMNIST, Training
+from uqbook.lab.studies.which_paper import Sweep
 
 PROFILES = ["quick", "cpu", "paper"]
 

@@ -19,10 +19,10 @@ import torch
 from PIL import Image
 from torchvision import datasets, transforms
 
-from uqbook.lab import official
-from uqbook.lab.data import OFFICIAL, Split
-from uqbook.lab.downloads import download
-from uqbook.lab.jobs import Bench
+from uqbook.lab.datasets import official
+from uqbook.lab.datasets.downloads import download
+from uqbook.lab.datasets.images import OFFICIAL, Split
+from uqbook.lab.engine.jobs import Bench
 
 REAL = official.SOURCES
 

@@ -5,12 +5,12 @@ import torch
 import torchvision
 from torch import nn
 
-from uqbook.lab import profiles
-from uqbook.lab.layers import CappedSpectralNorm, SmallMapConv2d
-from uqbook.lab.muon import orthogonalise
-from uqbook.lab.networks import Network
-from uqbook.lab.recipes import Recipe
-from uqbook.lab.training import train_epoch
+from uqbook.lab.models.layers import CappedSpectralNorm, SmallMapConv2d
+from uqbook.lab.models.muon import orthogonalise
+from uqbook.lab.models.networks import Network
+from uqbook.lab.models.recipes import Recipe
+from uqbook.lab.models.training import train_epoch
+from uqbook.lab.studies import profiles
 
 
 def paper_networks():

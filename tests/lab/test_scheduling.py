@@ -9,13 +9,13 @@ import pytest
 import torch
 from distributed import Client, LocalCluster
 
-from uqbook.lab import scheduling
-from uqbook.lab.data import Split
-from uqbook.lab.jobs import closure
-from uqbook.lab.networks import Network
-from uqbook.lab.recipes import Recipe
-from uqbook.lab.sampling import EnsembleSamples, Logits
-from uqbook.lab.training import Trained
+from uqbook.lab.datasets.images import Split
+from uqbook.lab.engine import scheduling
+from uqbook.lab.engine.jobs import closure
+from uqbook.lab.models.networks import Network
+from uqbook.lab.models.recipes import Recipe
+from uqbook.lab.models.sampling import EnsembleSamples, Logits
+from uqbook.lab.models.training import Trained
 
 MEMBERS = tuple(
     Trained(Network("lenet"), Recipe(20, 50, 0.005, "adam"), Split("mnist", "train", 200, packed=True), seed)

@@ -5,8 +5,8 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from uqbook.lab.recipes import Recipe
-from uqbook.lab.side_by_side import HIDDEN, SideBySide, small_cnn, stack, train
+from uqbook.lab.models.recipes import Recipe
+from uqbook.lab.models.side_by_side import HIDDEN, SideBySide, small_cnn, stack, train
 
 
 def make(channels=1, side=28):

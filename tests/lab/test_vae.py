@@ -2,10 +2,10 @@ import pytest
 import torch
 from torch.distributions import Bernoulli, Normal, kl_divergence
 
-from uqbook.lab.cache import Cache
-from uqbook.lab.data import Split
-from uqbook.lab.jobs import Bench
-from uqbook.lab.vae import VAE, Mixtures, TrainedVAE, decode_mixtures, draw_parents
+from uqbook.lab.datasets.images import Split
+from uqbook.lab.datasets.vae import VAE, Mixtures, TrainedVAE, decode_mixtures, draw_parents
+from uqbook.lab.engine.cache import Cache
+from uqbook.lab.engine.jobs import Bench
 
 DIGITS = Split("mnist", "train", 128, packed=True)
 

@@ -24,8 +24,8 @@ def run(
     dry_run: Annotated[bool, Option("--dry-run", help="List the jobs and estimate their time; run nothing.")] = False,
 ) -> None:
     """Execute experiment chapters and record their tables in book/results/. The same command resumes."""
+    from uqbook.lab.engine.planning import describe_plan
     from uqbook.lab.laboratory import Lab
-    from uqbook.lab.planning import describe_plan
     from uqbook.publish.execute import execute
     from uqbook.publish.experiments import described_jobs, experiments
 

@@ -17,7 +17,7 @@ PACKAGES = ("uqbook", "torch", "torchvision", "laplace-torch", "numpy", "scipy",
 def provenance(chapter: str, lab: "Lab") -> dict[str, Any]:
     import torch
 
-    from uqbook.lab.data import Split
+    from uqbook.lab.datasets.images import Split
 
     bench = lab.bench
     gpu = bench.device.startswith("cuda") and torch.cuda.is_available()

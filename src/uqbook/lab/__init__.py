@@ -1,5 +1,5 @@
 """Data, networks, training and posterior samples. Public: `Ensemble`, `Laplace` and `Dropout`."""
 
-from uqbook.lab.posteriors import Dropout, Ensemble, Laplace
+from uqbook.posteriors import Dropout, Ensemble, Laplace
 
 __all__ = ["Dropout", "Ensemble", "Laplace"]

@@ -7,11 +7,12 @@ from typing import Any
 
 import torch
 
-from uqbook.lab import cache, profiles, scheduling
-from uqbook.lab.cache import Tensors
-from uqbook.lab.data import Split
-from uqbook.lab.hardware import check_device
-from uqbook.lab.jobs import Bench, Job, closure, jobs_in
+from uqbook.lab.datasets.images import Split
+from uqbook.lab.engine import cache, scheduling
+from uqbook.lab.engine.cache import Tensors
+from uqbook.lab.engine.hardware import check_device
+from uqbook.lab.engine.jobs import Bench, Job, closure, jobs_in
+from uqbook.lab.studies import profiles
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from torch import nn
 from torch.nn.utils import parametrize
 
-from uqbook.lab.layers import CappedSpectralNorm, Normalise, SmallMapConv2d
+from uqbook.lab.models.layers import CappedSpectralNorm, Normalise, SmallMapConv2d
 
 
 @dataclass(frozen=True)

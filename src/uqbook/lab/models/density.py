@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import torch
 from torch.distributions import MultivariateNormal
 
-from uqbook.lab.cache import Tensors
-from uqbook.lab.data import Images
-from uqbook.lab.jobs import Bench, Job
-from uqbook.lab.posteriors import Ensemble
-from uqbook.lab.sampling import forward_seconds
-from uqbook.lab.training import Trained
+from uqbook.lab.datasets.images import Images
+from uqbook.lab.engine.cache import Tensors
+from uqbook.lab.engine.jobs import Bench, Job
+from uqbook.lab.models.sampling import forward_seconds
+from uqbook.lab.models.training import Trained
+from uqbook.posteriors import Ensemble
 
 # Units that never fire leave a covariance singular. Its diagonal gains this share of the features' mean variance.
 RIDGE = 1e-4

@@ -10,8 +10,8 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from uqbook.lab.layers import Normalise
-from uqbook.lab.recipes import Recipe
+from uqbook.lab.models.layers import Normalise
+from uqbook.lab.models.recipes import Recipe
 
 HIDDEN = 32
 

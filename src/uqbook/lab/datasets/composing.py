@@ -5,9 +5,9 @@ from typing import ClassVar
 
 import torch
 
-from uqbook.lab.cache import Tensors
-from uqbook.lab.data import Images, Layout
-from uqbook.lab.jobs import Bench
+from uqbook.lab.datasets.images import Images, Layout
+from uqbook.lab.engine.cache import Tensors
+from uqbook.lab.engine.jobs import Bench
 
 
 @dataclass(frozen=True)

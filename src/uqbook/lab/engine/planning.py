@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from uqbook.lab.data import Split
-from uqbook.lab.jobs import Bench, Job, closure, jobs_in
+from uqbook.lab.datasets.images import Split
+from uqbook.lab.engine.jobs import Bench, Job, closure, jobs_in
 
 
 def describe_plan(groups: Mapping[str, Any], bench: Bench) -> Iterator[str]:

@@ -5,12 +5,12 @@ from typing import ClassVar
 
 from torch.utils.data import DataLoader, TensorDataset
 
-from uqbook.lab import posteriors
-from uqbook.lab.cache import Tensors
-from uqbook.lab.data import Images
-from uqbook.lab.hardware import seconds_per_image
-from uqbook.lab.jobs import Bench, Job
-from uqbook.lab.training import Trained
+from uqbook import posteriors
+from uqbook.lab.datasets.images import Images
+from uqbook.lab.engine.cache import Tensors
+from uqbook.lab.engine.hardware import seconds_per_image
+from uqbook.lab.engine.jobs import Bench, Job
+from uqbook.lab.models.training import Trained
 
 
 @dataclass(frozen=True)

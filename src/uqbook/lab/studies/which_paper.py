@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-from uqbook.lab.data import Images
-from uqbook.lab.dirty import CLEAN, FIRST_CLASSIFIER, JUDGES, NO_JUDGES, DirtyMNIST, Training
+from uqbook.lab.datasets.images import Images
 from uqbook.lab.laboratory import Lab
-from uqbook.lab.networks import Network
-from uqbook.lab.profiles import made
-from uqbook.lab.recipes import Recipe
-from uqbook.lab.sampling import DropoutSamples, EnsembleSamples, LaplaceSamples, Samples
-from uqbook.lab.training import Trained
+from uqbook.lab.models.networks import Network
+from uqbook.lab.models.recipes import Recipe
+from uqbook.lab.models.sampling import DropoutSamples, EnsembleSamples, LaplaceSamples, Samples
+from uqbook.lab.models.training import Trained
+from uqbook.lab.studies.dirty_mnist import CLEAN, FIRST_CLASSIFIER, JUDGES, NO_JUDGES, DirtyMNIST, Training
+from uqbook.lab.studies.profiles import made
 
 # The control: judges of another architecture, who keep the digits on which they disagree.
 INDEPENDENT = Training("ambiguity", 0.5, "mlp, no filter")

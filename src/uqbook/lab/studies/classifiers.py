@@ -4,13 +4,13 @@ from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
-from uqbook.lab.data import Split
+from uqbook.lab.datasets.images import Split
 from uqbook.lab.laboratory import Lab
-from uqbook.lab.networks import Network
-from uqbook.lab.profiles import made
-from uqbook.lab.recipes import Recipe
-from uqbook.lab.sampling import DropoutSamples, EnsembleSamples, LaplaceSamples, Samples
-from uqbook.lab.training import Trained
+from uqbook.lab.models.networks import Network
+from uqbook.lab.models.recipes import Recipe
+from uqbook.lab.models.sampling import DropoutSamples, EnsembleSamples, LaplaceSamples, Samples
+from uqbook.lab.models.training import Trained
+from uqbook.lab.studies.profiles import made
 
 
 class Setting(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 import pooch
 from filelock import FileLock
 
-from uqbook.lab import official
+from uqbook.lab.datasets import official
 
 
 def download(name: str, split: str, folder: Path) -> Path:

@@ -7,11 +7,11 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from uqbook.lab.cache import Tensors
-from uqbook.lab.data import Images, Layout
-from uqbook.lab.jobs import Bench
-from uqbook.lab.sampling import forward_seconds
-from uqbook.lab.training import Trained, seeded
+from uqbook.lab.datasets.images import Images, Layout
+from uqbook.lab.engine.cache import Tensors
+from uqbook.lab.engine.jobs import Bench
+from uqbook.lab.models.sampling import forward_seconds
+from uqbook.lab.models.training import Trained, seeded
 
 
 def uphill(model: nn.Module, x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:

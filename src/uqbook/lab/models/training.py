@@ -10,13 +10,13 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from uqbook.lab.cache import Tensors
-from uqbook.lab.data import Images
-from uqbook.lab.hardware import has_bfloat16, seconds_per_image
-from uqbook.lab.jobs import Bench, Job
-from uqbook.lab.networks import Network
-from uqbook.lab.posteriors import Ensemble
-from uqbook.lab.recipes import Recipe
+from uqbook.lab.datasets.images import Images
+from uqbook.lab.engine.cache import Tensors
+from uqbook.lab.engine.hardware import has_bfloat16, seconds_per_image
+from uqbook.lab.engine.jobs import Bench, Job
+from uqbook.lab.models.networks import Network
+from uqbook.lab.models.recipes import Recipe
+from uqbook.posteriors import Ensemble
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import time
 
 import torch
 
-from uqbook.lab.data import Layout
-from uqbook.lab.networks import Network
+from uqbook.lab.datasets.images import Layout
+from uqbook.lab.models.networks import Network
 
 
 def check_device(device: str) -> None:

@@ -10,16 +10,16 @@ import torch
 from torch.nn import functional as F
 
 import uqbook
-from uqbook.lab.cache import Tensors
-from uqbook.lab.data import Images
-from uqbook.lab.hardware import seconds_per_image
-from uqbook.lab.jobs import Bench, Job
+from uqbook.lab.datasets.images import Images
+from uqbook.lab.engine.cache import Tensors
+from uqbook.lab.engine.hardware import seconds_per_image
+from uqbook.lab.engine.jobs import Bench, Job
 from uqbook.lab.laboratory import Lab
-from uqbook.lab.networks import Network
-from uqbook.lab.profiles import made
-from uqbook.lab.recipes import Recipe
-from uqbook.lab.side_by_side import HIDDEN, SideBySide, small_cnn, stack, train
-from uqbook.lab.training import seeded
+from uqbook.lab.models.networks import Network
+from uqbook.lab.models.recipes import Recipe
+from uqbook.lab.models.side_by_side import HIDDEN, SideBySide, small_cnn, stack, train
+from uqbook.lab.models.training import seeded
+from uqbook.lab.studies.profiles import made
 
 # TU, AU and EU of B2, B3, C2 and C3 are these six, since AU(B) is TU(B/C2) and EU(B2) is zero.
 MEASURES = ("TU(B/C2)", "TU(B/C3)", "AU(C)", "EU(B3)", "EU(C2)", "EU(C3)")

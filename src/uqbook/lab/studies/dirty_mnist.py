@@ -2,16 +2,16 @@
 
 from typing import Any, NamedTuple
 
-from uqbook.lab.ambiguous import Ambiguous
-from uqbook.lab.composing import Joined, NoisyLabels, Part
-from uqbook.lab.data import Images
+from uqbook.lab.datasets.ambiguous import Ambiguous
+from uqbook.lab.datasets.composing import Joined, NoisyLabels, Part
+from uqbook.lab.datasets.images import Images
+from uqbook.lab.datasets.vae import Mixtures, TrainedVAE
 from uqbook.lab.laboratory import Lab
-from uqbook.lab.networks import Network
-from uqbook.lab.profiles import made
-from uqbook.lab.recipes import Recipe
-from uqbook.lab.sampling import EnsembleSamples, Logits
-from uqbook.lab.training import Trained
-from uqbook.lab.vae import Mixtures, TrainedVAE
+from uqbook.lab.models.networks import Network
+from uqbook.lab.models.recipes import Recipe
+from uqbook.lab.models.sampling import EnsembleSamples, Logits
+from uqbook.lab.models.training import Trained
+from uqbook.lab.studies.profiles import made
 
 # Who picks the ambiguous digits, and whether they drop those on which they disagree. The first is the paper's way.
 JUDGES = {

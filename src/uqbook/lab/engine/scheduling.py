@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from uqbook.lab.data import Split
-from uqbook.lab.jobs import Bench, Job, closure
+from uqbook.lab.datasets.images import Split
+from uqbook.lab.engine.jobs import Bench, Job, closure
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -10,8 +10,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 import torch
 
-from uqbook.lab.cache import Tensors
-from uqbook.lab.jobs import Bench, Job
+from uqbook.lab.engine.cache import Tensors
+from uqbook.lab.engine.jobs import Bench, Job
 
 PACKED = Path(__file__).parent / "packed"
 
@@ -74,7 +74,7 @@ class Split(Images):
     def fetch(self, bench: Bench) -> None:
         """Download the split unless it is there."""
         if not self.path(bench).exists():
-            from uqbook.lab.downloads import download
+            from uqbook.lab.datasets.downloads import download
 
             download(self.name, self.split, bench.data)
 

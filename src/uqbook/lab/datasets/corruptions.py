@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from uqbook.lab.cache import Tensors
-from uqbook.lab.composing import Joined
-from uqbook.lab.data import Images, Layout, Split
-from uqbook.lab.jobs import Bench
+from uqbook.lab.datasets.composing import Joined
+from uqbook.lab.datasets.images import Images, Layout, Split
+from uqbook.lab.engine.cache import Tensors
+from uqbook.lab.engine.jobs import Bench
 from uqbook.lab.laboratory import Lab
 
 # As in Schweighofer et al.'s code, which has gaussian_blur in place of CIFAR-10-C's glass_blur.

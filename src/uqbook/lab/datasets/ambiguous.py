@@ -7,10 +7,10 @@ import numpy as np
 import torch
 
 from uqbook import decompose
-from uqbook.lab.cache import Tensors
-from uqbook.lab.data import Images, Layout
-from uqbook.lab.jobs import Bench
-from uqbook.lab.sampling import Logits
+from uqbook.lab.datasets.images import Images, Layout
+from uqbook.lab.engine.cache import Tensors
+from uqbook.lab.engine.jobs import Bench
+from uqbook.lab.models.sampling import Logits
 
 # As in the authors' code, in nats.
 MOST_INFORMATION = 0.05

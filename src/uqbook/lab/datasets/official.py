@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from torchvision.datasets import CIFAR10, CIFAR100, MNIST, SVHN, FashionMNIST
 
-from uqbook.lab import formats
-from uqbook.lab.data import CIFAR10_C_SPLITS
+from uqbook.lab.datasets import formats
+from uqbook.lab.datasets.images import CIFAR10_C_SPLITS
 
 
 class File(NamedTuple):

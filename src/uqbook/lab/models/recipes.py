@@ -9,7 +9,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from uqbook.lab.muon import Muon
+from uqbook.lab.models.muon import Muon
 
 
 @dataclass(frozen=True)

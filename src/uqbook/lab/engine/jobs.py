@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 import torch
 
-from uqbook.lab.cache import Cache, Tensors
+from uqbook.lab.engine.cache import Cache, Tensors
 
 
 @dataclass(frozen=True)

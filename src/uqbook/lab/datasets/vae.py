@@ -8,12 +8,12 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from uqbook.lab.cache import Tensors
-from uqbook.lab.data import Images, Layout
-from uqbook.lab.hardware import has_bfloat16, seconds_per_image
-from uqbook.lab.jobs import Bench, Job
-from uqbook.lab.networks import Network
-from uqbook.lab.training import seeded
+from uqbook.lab.datasets.images import Images, Layout
+from uqbook.lab.engine.cache import Tensors
+from uqbook.lab.engine.hardware import has_bfloat16, seconds_per_image
+from uqbook.lab.engine.jobs import Bench, Job
+from uqbook.lab.models.networks import Network
+from uqbook.lab.models.training import seeded
 
 HIDDEN, LATENT = (512, 256), 32
 BATCH_SIZE, LEARNING_RATE = 128, 1e-3

@@ -1,0 +1,1 @@
+"""Official sources, the data folder, corruptions and ambiguous digits."""

@@ -1,0 +1,1 @@
+"""Networks, recipes, the training loop, posterior samples and attacks."""

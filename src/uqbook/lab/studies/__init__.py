@@ -1,0 +1,1 @@
+"""What each group of chapters asks for, each beside its TOML file of sizes."""
