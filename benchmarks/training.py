@@ -17,9 +17,9 @@ from torchvision.transforms import v2
 
 from uqbook.lab.engine.hardware import has_bfloat16
 from uqbook.lab.models.layers import SmallMapConv2d
+from uqbook.lab.models.loop import train_epoch
 from uqbook.lab.models.networks import Network
 from uqbook.lab.models.recipes import Recipe
-from uqbook.lab.models.training import train_epoch
 from uqbook.lab.studies import profiles
 
 REPEATS = 4

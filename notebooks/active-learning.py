@@ -150,7 +150,7 @@ for dataset, caption in {
     gains = pd.concat(difference(late, name, "random").assign(measure=name) for name in MEASURES)
     gains = summarise(gains.assign(value=100 * gains["value"]), ["posterior", "measure"])
     page.figure(
-        draw.ranking(gains, "posterior", "Gain over random (points)", chance=0),
+        draw.by_measure(gains, "posterior", "Gain over random (points)", chance=0),
         caption=f"{caption} {showing.error_bars(late)}",
         alt=f"The gain in accuracy over random buying on {draw.title(dataset)}, for six measures and two posteriors.",
         source=shown.source,

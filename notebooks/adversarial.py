@@ -123,7 +123,7 @@ live_bins = records.record("adversarial.histograms", pd.concat(bins), lab)
 
 auroc = select(live.table, task="pgd", metric="auroc")
 page.figure(
-    draw.ranking(summarise(auroc, ["posterior", "measure"]), "posterior", chance=0.5),
+    draw.by_measure(summarise(auroc, ["posterior", "measure"]), "posterior", chance=0.5),
     caption="Detecting PGD with the networks trained for this page. Left of the solid line, a measure is worse than a "
     f"coin toss: it finds attacked images more certain than clean ones. {showing.error_bars(auroc)}",
     alt="The AUROC of 17 measures against PGD, in one panel for each posterior.",
@@ -179,7 +179,7 @@ captions = {
 }
 for method, caption in captions.items():
     page.figure(
-        draw.ranking(summarise(select(auroc, task=method), ["posterior", "measure"]), "posterior", chance=0.5),
+        draw.by_measure(summarise(select(auroc, task=method), ["posterior", "measure"]), "posterior", chance=0.5),
         caption=f"{caption} {showing.error_bars(auroc)}",
         alt=f"The AUROC of 17 measures against {draw.title(method)} on CIFAR-10, in one panel for each posterior.",
         source=shown.source,

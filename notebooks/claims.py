@@ -101,7 +101,7 @@ theirs = published.table().rename(columns={"value": "published"})[[*columns, "pu
 summary = summarise(scores, columns).merge(theirs, how="left")
 page.interactive(
     "results",
-    draw.ranking(select(summary, task="ood", posterior="ensemble", dataset="cifar10"), "against"),
+    draw.by_measure(select(summary, task="ood", posterior="ensemble", dataset="cifar10"), "against"),
     caption="Our scores with their 95% intervals, beside the published ones where there are any.",
     alt="The score of 17 measures for one task, posterior and data set.",
     data=summary.rename(columns={"value": "ours"}).assign(metric=summary["metric"].str.upper()),

@@ -86,7 +86,7 @@ lab.run(jobs)
 # **Judge.** An ensemble of five LeNets {cite:p}`lecun1998`, trained on clean digits, reads each mixture.
 
 # %%
-vae, judges = dirty.vae.model(lab.bench), judged.samples.posterior(lab.bench)
+vae, judges = dirty.vae.model(lab.workspace), judged.samples.posterior(lab.workspace)
 parents = lab.get(judged.images.parents)
 share = torch.linspace(0, 1, 9)
 plainest = judges.logits(parents["x"][:500]).softmax(-1).mean(1).argmax(0)  # the surest example of each digit

@@ -147,7 +147,7 @@ page.glue(mild_accuracy=accuracy[1], severe_accuracy=accuracy[5], mild=entropy[1
 
 # %% tags=["hide-input"]
 page.figure(
-    draw.ranking(summarise(select(recorded, severity=5), ["posterior", "measure"]), "posterior", chance=0.5),
+    draw.by_measure(summarise(select(recorded, severity=5), ["posterior", "measure"]), "posterior", chance=0.5),
     caption=f"At severity 5, the ensemble has the best detectors. {showing.error_bars(recorded)}",
     alt="The AUROC of 17 measures at severity 5, in one panel for each posterior.",
     source=source,

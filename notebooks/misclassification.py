@@ -95,7 +95,7 @@ live_side = records.record("misclassification.architectures", side.assign(task="
 # %% tags=["hide-input"]
 auroc = select(live.table, metric="auroc", predictor="single")
 page.figure(
-    draw.ranking(summarise(auroc, ["posterior", "measure"]), "posterior"),
+    draw.by_measure(summarise(auroc, ["posterior", "measure"]), "posterior"),
     caption="Detecting the single model's errors with the networks trained for this page. The dotted line marks the "
     f"best measure of each panel. {showing.error_bars(auroc)}",
     alt="The AUROC of 17 measures, in one panel for each posterior.",
@@ -115,7 +115,7 @@ shown = records.largest("misclassification")
 recorded = select(shown.table, dataset="cifar10", metric="auroc")
 ensemble = select(recorded, posterior="ensemble")
 page.figure(
-    draw.ranking(summarise(ensemble, ["predictor", "measure"]), "predictor"),
+    draw.by_measure(summarise(ensemble, ["predictor", "measure"]), "predictor"),
     caption="Row A leads when the single model predicts, and falls behind when the average or a sampled model does. "
     f"{showing.error_bars(recorded)}",
     alt="The AUROC of 17 measures for an ensemble on CIFAR-10, in one panel for each predictor.",
@@ -155,7 +155,7 @@ page.figure(
 # %% tags=["hide-input"]
 local = select(recorded, posterior=["laplace", "dropout"], predictor="single")
 page.figure(
-    draw.ranking(summarise(local, ["posterior", "measure"]), "posterior"),
+    draw.by_measure(summarise(local, ["posterior", "measure"]), "posterior"),
     caption="The single model's errors. With a local posterior, every TU and AU beats every EU, and nothing improves "
     f"much on AU(A). {showing.error_bars(recorded)}",
     alt="The AUROC of 17 measures for the single model's errors on CIFAR-10, under Laplace and under dropout.",
@@ -180,7 +180,7 @@ page.glue(local_gain=(means.max(axis=1) - means["AU(A)"]).max())
 shown_side = records.largest("misclassification.architectures")
 side = select(shown_side.table, dataset="cifar10", metric="auroc", predictor="single")
 page.figure(
-    draw.ranking(summarise(side, ["architecture", "measure"]), "architecture"),
+    draw.by_measure(summarise(side, ["architecture", "measure"]), "architecture"),
     caption=f"The single model's errors. {showing.side_study(shown_side.sizes)} {showing.error_bars(side)}",
     alt="The AUROC of 17 measures for ensembles of three architectures.",
     source=shown_side.source,

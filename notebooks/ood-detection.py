@@ -145,7 +145,7 @@ live_side = records.record("ood-detection.architectures", side, lab)
 auroc = select(live.table, metric="auroc")
 order = ranking(select(auroc, posterior="ensemble"))
 page.figure(
-    draw.ranking(summarise(auroc, ["posterior", "measure"]), "posterior"),
+    draw.by_measure(summarise(auroc, ["posterior", "measure"]), "posterior"),
     caption=f"In this run the ensemble does best with {order.index[0]} ({order.iloc[0]:.3f}) and worst with "
     f"{order.index[-1]} ({order.iloc[-1]:.3f}). {showing.error_bars(auroc)}",
     alt="The AUROC of 17 measures, in one panel for each posterior.",
@@ -164,7 +164,7 @@ page.figure(
 shown = records.largest("ood-detection")
 recorded = select(shown.table, dataset="cifar10", metric="auroc")
 page.figure(
-    draw.ranking(summarise(recorded, ["posterior", "measure"]), "posterior"),
+    draw.by_measure(summarise(recorded, ["posterior", "measure"]), "posterior"),
     caption="The mean over the OOD sets. Under every posterior, the best TU and the best AU beat every EU. "
     f"{showing.error_bars(recorded)}",
     alt="The AUROC of 17 measures on CIFAR-10, averaged over the OOD sets, in one panel for each posterior.",
@@ -187,7 +187,7 @@ page.glue(false_alarms=ranking(select(shown.table, dataset="cifar10", posterior=
 # %% tags=["hide-input"]
 ensemble = select(recorded, posterior="ensemble")
 page.figure(
-    draw.ranking(summarise(ensemble, ["against", "measure"]), "against"),
+    draw.by_measure(summarise(ensemble, ["against", "measure"]), "against"),
     caption="The ensemble. AU(C) and the entropy, which is both TU(B/C2) and AU(B), lead against every OOD set. "
     f"{showing.error_bars(ensemble)}",
     alt="The AUROC of 17 measures for an ensemble on CIFAR-10, in one panel for each OOD set.",
@@ -227,7 +227,7 @@ page.figure(
 shown_side = records.largest("ood-detection.architectures")
 side = select(shown_side.table, dataset="cifar10", metric="auroc")
 page.figure(
-    draw.ranking(summarise(side, ["architecture", "measure"]), "architecture"),
+    draw.by_measure(summarise(side, ["architecture", "measure"]), "architecture"),
     caption=f"The mean over the OOD sets. {showing.side_study(shown_side.sizes)} {showing.error_bars(side)}",
     alt="The AUROC of 17 measures for ensembles of three architectures.",
     source=shown_side.source,

@@ -126,7 +126,7 @@ page.glue(everything=kept["TU(A3)", 1.0], half=kept["TU(A3)", 0.5], half_alone=k
 # %% tags=["hide-input"]
 ensemble = select(recorded, posterior="ensemble")
 page.figure(
-    draw.ranking(summarise(ensemble, ["predictor", "measure"]), "predictor", "AUARC"),
+    draw.by_measure(summarise(ensemble, ["predictor", "measure"]), "predictor", "AUARC"),
     caption="The ensemble. The best measure follows the predictor, and the average model is the best predictor. "
     f"{showing.error_bars(ensemble)}",
     alt="The AUARC of 17 measures for an ensemble on CIFAR-10, in one panel for each predictor.",

@@ -43,7 +43,7 @@ rng = np.random.default_rng(seed)
 
 # %% [markdown]
 # (two-kinds-entropy)=
-# ## Surprise, and three ways to average it
+# ## NegativeLogDensity, and three ways to average it
 #
 # If you gave an outcome the probability $q$ and it happens, your *surprise* is $-\log q$. A certain outcome brings no
 # surprise, and one that you ruled out brings an infinite amount. We use natural logarithms, so the unit is the *nat*.

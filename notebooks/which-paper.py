@@ -31,7 +31,7 @@ from uqbook.evidence.intervals import difference, ranking, select, summarise
 from uqbook.evidence.scoring import histogram, measure_table, separate
 from uqbook.exercises import check
 from uqbook.lab.laboratory import Lab
-from uqbook.lab.models.density import Surprise
+from uqbook.lab.models.density import NegativeLogDensity
 from uqbook.lab.models.sampling import EnsembleSamples, Logits
 from uqbook.lab.studies.dirty_mnist import CLEAN, DIRTY
 from uqbook.lab.studies.which_paper import INDEPENDENT, Sweep
@@ -206,7 +206,7 @@ page.figure(
 # %% tags=["hide-input"]
 dirty = select(recorded, **DIRTY._asdict())
 page.figure(
-    draw.ranking(summarise(select(dirty, test_share=0.5), ["posterior", "measure"]), "posterior"),
+    draw.by_measure(summarise(select(dirty, test_share=0.5), ["posterior", "measure"]), "posterior"),
     caption=f"On Dirty-MNIST, no EU comes first under any posterior. {showing.error_bars(recorded)}",
     alt="The AUROC of 17 measures on Dirty-MNIST, in one panel for each posterior.",
     source=shown.source,
@@ -390,7 +390,10 @@ singles = {
     ]
 }
 jobs = {
-    key: [Surprise(network, tuple(tests.values())), *(Logits(EnsembleSamples((network,)), x) for x in tests.values())]
+    key: [
+        NegativeLogDensity(network, tuple(tests.values())),
+        *(Logits(EnsembleSamples((network,)), x) for x in tests.values()),
+    ]
     for key, network in singles.items()
 }
 

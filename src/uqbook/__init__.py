@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from uqbook import aliases
 from uqbook.measures.names import MEASURES
 
 if TYPE_CHECKING:
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from uqbook.reporting import report
 
 __all__ = ["MEASURES", "Decomposition", "Renyi", "Rule", "decompose", "dirichlet", "metrics", "regression", "report"]
+
+aliases.install()
 
 # Loaded on first use, since torch takes seconds to import.
 _MODULES = ("dirichlet", "metrics", "regression")

@@ -1,9 +1,9 @@
 import pytest
 
-from uqbook.lab.engine.jobs import Bench
+from uqbook.lab.engine.jobs import Workspace
 
 
 @pytest.fixture
-def fresh_bench(tmp_path):
-    """Makes benches that share nothing but the data folder."""
-    return lambda name="cache": Bench(tmp_path / "data", tmp_path / name)
+def fresh_workspace(tmp_path):
+    """Makes workspaces that share nothing but the data folder."""
+    return lambda name="cache": Workspace(tmp_path / "data", tmp_path / name)

@@ -6,7 +6,7 @@ import torch
 from scipy import special, stats
 
 from uqbook.lab.datasets.images import Split
-from uqbook.lab.engine.jobs import Bench
+from uqbook.lab.engine.jobs import Workspace
 from uqbook.lab.laboratory import Lab
 from uqbook.lab.models.recipes import Recipe
 from uqbook.lab.studies import active_learning
@@ -25,8 +25,8 @@ DROPOUT = replace(ENSEMBLE, members=1, dropout=0.2, passes=4, further_epochs=1)
 
 
 @pytest.fixture
-def bench(tmp_path):
-    return Bench(tmp_path, tmp_path)
+def workspace(tmp_path):
+    return Workspace(tmp_path, tmp_path)
 
 
 def test_each_strategy_scores_its_own_networks_by_its_own_formula():
@@ -50,8 +50,8 @@ def test_each_strategy_scores_its_own_networks_by_its_own_formula():
 
 
 @pytest.mark.parametrize("campaign", [ENSEMBLE, DROPOUT])
-def test_strategies_start_alike_and_never_buy_a_label_twice(campaign, bench):
-    result, y = bench.get(campaign), bench.get(campaign.images)["y"]
+def test_strategies_start_alike_and_never_buy_a_label_twice(campaign, workspace):
+    result, y = workspace.get(campaign), workspace.get(campaign.images)["y"]
     assert result["labels"].tolist() == [10, 14, 18]
     assert (y[result["labelled"][:, :10]] == torch.arange(10)).all()
     assert len(result["accuracy"][:, 0].unique()) == 1
@@ -60,23 +60,23 @@ def test_strategies_start_alike_and_never_buy_a_label_twice(campaign, bench):
     assert (result["accuracy"].shape, result["wrong"].shape, result["fit"].shape) == ((7, 3), (7, 8), (7,))
 
 
-def test_the_highest_scores_are_bought_and_held_out_images_never(bench, monkeypatch):
+def test_the_highest_scores_are_bought_and_held_out_images_never(workspace, monkeypatch):
     def brightness(self, x, masks):
         return x.sum((1, 2, 3)).float()[None, :, None, None].expand(self.count, -1, len(masks), 10)
 
     monkeypatch.setattr(active_learning.SideBySide, "logits", brightness)
     monkeypatch.setattr(active_learning, "acquisition_scores", lambda logits: logits[:, :, 0, 0])
     campaign = replace(DROPOUT, budget=Budget(1, 4, 3), recipe=replace(DROPOUT.recipe, held_out=0.2))
-    labelled, x = bench.get(campaign)["labelled"][0].tolist(), bench.get(campaign.images)["x"]
+    labelled, x = workspace.get(campaign)["labelled"][0].tolist(), workspace.get(campaign.images)["x"]
     pool = set(torch.randperm(100, generator=torch.Generator().manual_seed(0))[:80].tolist())
     assert set(labelled) <= pool
     assert labelled[10:] == sorted(pool - set(labelled[:10]), key=lambda i: -x[i].sum())[:8]
 
 
-def test_each_strategy_trains_on_its_own_labels_evenly(bench, monkeypatch):
+def test_each_strategy_trains_on_its_own_labels_evenly(workspace, monkeypatch):
     orders = []
     monkeypatch.setattr(active_learning, "train", lambda networks, recipe, x, y, order, _: orders.append(order))
-    labelled = bench.get(ENSEMBLE)["labelled"]
+    labelled = workspace.get(ENSEMBLE)["labelled"]
     for network in range(14):
         seen, counts = orders[-1][..., network].unique(return_counts=True)
         assert seen.tolist() == sorted(labelled[network // 2].tolist())
@@ -85,7 +85,7 @@ def test_each_strategy_trains_on_its_own_labels_evenly(bench, monkeypatch):
 
 @pytest.mark.parametrize("campaign", [ENSEMBLE, DROPOUT])
 def test_an_interrupted_campaign_repeats_one_round_and_ends_the_same(campaign, tmp_path, monkeypatch):
-    whole, train, calls = Bench(tmp_path, tmp_path / "whole").get(campaign), active_learning.train, []
+    whole, train, calls = Workspace(tmp_path, tmp_path / "whole").get(campaign), active_learning.train, []
 
     def interrupted(*arguments):
         calls.append(train(*arguments))
@@ -94,24 +94,24 @@ def test_an_interrupted_campaign_repeats_one_round_and_ends_the_same(campaign, t
 
     monkeypatch.setattr(active_learning, "train", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        Bench(tmp_path, tmp_path).get(campaign)
-    resumed = Bench(tmp_path, tmp_path).get(campaign)
+        Workspace(tmp_path, tmp_path).get(campaign)
+    resumed = Workspace(tmp_path, tmp_path).get(campaign)
     assert len(calls) == 4
     assert all(torch.equal(resumed[name], whole[name]) for name in whole if name != "seconds")
 
 
-def test_the_paper_profile_is_the_authors_recipe_and_runs(bench):
-    study = campaigns(Lab("paper", data=bench.data))
+def test_the_paper_profile_is_the_authors_recipe_and_runs(workspace):
+    study = campaigns(Lab("paper", data=workspace.data))
     assert len(study) == 2 * 2 * 5
     ensemble, dropout = study["ensemble", "mnist", 0], study["dropout", "fashion-mnist", 0]
     assert (ensemble.members, dropout.passes, dropout.dropout, ensemble.further_epochs) == (5, 50, 0.2, 0)
     budgets = ensemble.budget, dropout.budget
     assert [10 * each.start_per_class + (each.rounds - 1) * each.step for each in budgets] == [300, 1000]
-    assert ensemble.seconds(bench) > dropout.seconds(bench) > 0
+    assert ensemble.seconds(workspace) > dropout.seconds(workspace) > 0
     small = {name: getattr(ENSEMBLE, name) for name in ("images", "test", "epoch_size")}
     for campaign in (ensemble, dropout):
         campaign = replace(campaign, recipe=replace(campaign.recipe, epochs=1), budget=Budget(1, 5, 2), **small)
-        assert bench.get(campaign)["labels"].tolist() == [10, 15]
+        assert workspace.get(campaign)["labels"].tolist() == [10, 15]
 
 
 @pytest.mark.parametrize(
@@ -126,6 +126,6 @@ def test_the_paper_profile_is_the_authors_recipe_and_runs(bench):
         (lambda: {"recipe": Recipe(3, 8, 1e30)}, "diverged"),
     ],
 )
-def test_impossible_settings_are_refused(changes, message, bench):
+def test_impossible_settings_are_refused(changes, message, workspace):
     with pytest.raises(ValueError, match=message):
-        bench.get(replace(ENSEMBLE, **changes()))
+        workspace.get(replace(ENSEMBLE, **changes()))

@@ -11,8 +11,8 @@ def choose(members, count, labels, filtered=True):
     """Candidate n is an image of one pixel with the value n."""
     judged = SimpleNamespace(images="candidates")
     logits, x = torch.tensor(members).log(), torch.arange(len(members)).view(-1, 1, 1, 1)
-    bench = SimpleNamespace(get=lambda job: {"logits": logits} if job is judged else {"x": x})
-    return Ambiguous(judged, count, labels, 0, filtered).compute(bench)
+    workspace = SimpleNamespace(get=lambda job: {"logits": logits} if job is judged else {"x": x})
+    return Ambiguous(judged, count, labels, 0, filtered).compute(workspace)
 
 
 SURE, UNSURE, DISPUTED = [[0.999, 0.001]] * 2, [[0.75, 0.25], [0.65, 0.35]], [[0.9, 0.1], [0.1, 0.9]]

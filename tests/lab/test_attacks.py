@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from uqbook.lab.datasets.images import Split
-from uqbook.lab.engine.jobs import Bench
+from uqbook.lab.engine.jobs import Workspace
 from uqbook.lab.models import attacks
 from uqbook.lab.models.networks import Network
 from uqbook.lab.models.recipes import Recipe
@@ -16,8 +16,8 @@ DIGITS = Split("mnist", "test", 20, packed=True)
 
 
 @pytest.fixture(scope="module")
-def bench(tmp_path_factory):
-    return Bench(tmp_path_factory.mktemp("data"), tmp_path_factory.mktemp("cache"))
+def workspace(tmp_path_factory):
+    return Workspace(tmp_path_factory.mktemp("data"), tmp_path_factory.mktemp("cache"))
 
 
 @pytest.mark.parametrize(
@@ -28,8 +28,8 @@ def bench(tmp_path_factory):
     ],
     ids=["fgsm", "pgd"],
 )
-def test_an_attack_gives_the_images_that_foolbox_gives(bench, ours, theirs):
-    model, images = VICTIM.model(bench).double(), bench.get(DIGITS)
+def test_an_attack_gives_the_images_that_foolbox_gives(workspace, ours, theirs):
+    model, images = VICTIM.model(workspace).double(), workspace.get(DIGITS)
     x, y = images["x"].double(), images["y"]
     _, expected, fooled = theirs(foolbox.PyTorchModel(model, bounds=(0, 255), device="cpu"), x, y, epsilons=30)
     assert fooled.any()
@@ -38,7 +38,7 @@ def test_an_attack_gives_the_images_that_foolbox_gives(bench, ours, theirs):
 
 
 @pytest.mark.parametrize("method", ["fgsm", "pgd"])
-def test_stored_images_have_8_bits_and_use_the_whole_strength_but_no_more(bench, method):
-    attacked, clean = bench.get(attacks.Attacked(VICTIM, DIGITS, method, 8, 40)), bench.get(DIGITS)
+def test_stored_images_have_8_bits_and_use_the_whole_strength_but_no_more(workspace, method):
+    attacked, clean = workspace.get(attacks.Attacked(VICTIM, DIGITS, method, 8, 40)), workspace.get(DIGITS)
     assert attacked["x"].dtype == torch.uint8 and torch.equal(attacked["y"], clean["y"])
     assert (attacked["x"].int() - clean["x"].int()).abs().max() == 8

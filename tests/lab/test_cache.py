@@ -32,30 +32,30 @@ def epochs(monkeypatch):
     return seen
 
 
-def test_a_killed_process_resumes_from_its_last_epoch_to_the_same_weights(fresh_bench, epochs):
-    job, bench = replace(JOB, recipe=replace(JOB.recipe, epochs=60, shift=1)), fresh_bench()
-    program = f"import pickle; bench, job = pickle.loads({pickle.dumps((bench, job))!r}); bench.get(job)"
-    progress = bench.progress_key(job)
+def test_a_killed_process_resumes_from_its_last_epoch_to_the_same_weights(fresh_workspace, epochs):
+    job, workspace = replace(JOB, recipe=replace(JOB.recipe, epochs=60, shift=1)), fresh_workspace()
+    program = f"import pickle; workspace, job = pickle.loads({pickle.dumps((workspace, job))!r}); workspace.get(job)"
+    progress = workspace.progress_key(job)
     with subprocess.Popen([sys.executable, "-c", program]) as child:
-        while child.poll() is None and not bench.cache.peek(progress, "kept/epoch") >= 2:
+        while child.poll() is None and not workspace.cache.peek(progress, "kept/epoch") >= 2:
             time.sleep(0.005)
         child.kill()
-    done = int(bench.cache.read(progress)["kept/epoch"])
+    done = int(workspace.cache.read(progress)["kept/epoch"])
 
-    resumed = bench.get(job)
+    resumed = workspace.get(job)
     assert epochs == list(range(done, 60))
-    assert not bench.cache.path(progress).exists()
+    assert not workspace.cache.path(progress).exists()
     # The child ran on its own threads, so sums may round differently there.
-    whole = fresh_bench("undisturbed").get(job)
+    whole = fresh_workspace("undisturbed").get(job)
     for name in resumed.keys() - {"seconds"}:
         torch.testing.assert_close(resumed[name], whole[name], atol=0 if torch.get_num_threads() == 1 else 0.1, rtol=0)
 
 
 @pytest.mark.parametrize("optimiser", ["sgd", "adam", "muon"])
-def test_every_optimiser_resumes_with_its_state(fresh_bench, monkeypatch, optimiser):
+def test_every_optimiser_resumes_with_its_state(fresh_workspace, monkeypatch, optimiser):
     network = Network("resnet18", width=0.0625, stem_stride=2, dropout=0.1, spectral_norm=3.0)
     job = Trained(network, Recipe(2, 50, 0.01, optimiser, flip="random", snapshots=(1,)), DIGITS, seed=1)
-    whole, real = fresh_bench("undisturbed").get(job), training.train_epoch
+    whole, real = fresh_workspace("undisturbed").get(job), training.train_epoch
 
     def interrupted(*arguments):
         if arguments[-1] == 1:
@@ -64,8 +64,8 @@ def test_every_optimiser_resumes_with_its_state(fresh_bench, monkeypatch, optimi
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(training, "train_epoch", interrupted)
-        fresh_bench().get(job)
-    assert same_weights(fresh_bench().get(job), whole)
+        fresh_workspace().get(job)
+    assert same_weights(fresh_workspace().get(job), whole)
 
 
 DAMAGE = {
@@ -76,23 +76,23 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_entry_is_recomputed_with_a_message(fresh_bench, caplog, epochs, damage):
-    bench = fresh_bench()
-    first, path = bench.get(JOB), bench.cache.path(bench.key(JOB))
-    assert same_weights(bench.get(JOB), first) and epochs == [0, 1] and not caplog.text
+def test_a_damaged_entry_is_recomputed_with_a_message(fresh_workspace, caplog, epochs, damage):
+    workspace = fresh_workspace()
+    first, path = workspace.get(JOB), workspace.cache.path(workspace.key(JOB))
+    assert same_weights(workspace.get(JOB), first) and epochs == [0, 1] and not caplog.text
 
     path.write_bytes(DAMAGE[damage](path.read_bytes()))
-    assert same_weights(bench.get(JOB), first) and epochs == [0, 1, 0, 1]
+    assert same_weights(workspace.get(JOB), first) and epochs == [0, 1, 0, 1]
     assert f"{path} is damaged" in caplog.text
 
 
-def test_the_key_follows_the_recipe_the_seed_and_the_images_but_not_the_folder(fresh_bench):
-    bench, own = fresh_bench(), replace(JOB, images=Split("own", "train"))
-    (bench.data / "own").mkdir(parents=True)
+def test_the_key_follows_the_recipe_the_seed_and_the_images_but_not_the_folder(fresh_workspace):
+    workspace, own = fresh_workspace(), replace(JOB, images=Split("own", "train"))
+    (workspace.data / "own").mkdir(parents=True)
     jobs = [JOB, replace(JOB, seed=2), replace(JOB, recipe=replace(JOB.recipe, learning_rate=0.004))]
-    keys = [bench.key(job) for job in jobs]
+    keys = [workspace.key(job) for job in jobs]
     for count in (2, 3):
-        np.savez(bench.data / "own/train.npz", x=np.zeros((count, 28, 28), np.uint8), y=np.arange(count))
-        keys.append(bench.key(own))
+        np.savez(workspace.data / "own/train.npz", x=np.zeros((count, 28, 28), np.uint8), y=np.arange(count))
+        keys.append(workspace.key(own))
     assert len(set(keys)) == 5
-    assert fresh_bench("elsewhere").key(JOB) == keys[0]
+    assert fresh_workspace("elsewhere").key(JOB) == keys[0]

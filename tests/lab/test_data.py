@@ -4,28 +4,29 @@ import numpy as np
 import pytest
 import torch
 
-from uqbook.lab.datasets.images import Layout, Split
+from uqbook.lab.datasets.images import Split
+from uqbook.lab.datasets.layouts import Layout
 from uqbook.lab.studies import profiles
 
 X, Y = np.arange(5 * 4 * 4 * 3, dtype=np.uint8).reshape(5, 4, 4, 3), np.array([0, 1, 2, 1, 0])
 
 
 @pytest.fixture
-def saved(fresh_bench):
+def saved(fresh_workspace):
     def save(**arrays):
-        bench = fresh_bench()
-        (bench.data / "own").mkdir(parents=True)
-        np.savez(bench.data / "own" / "test.npz", **arrays)
-        return bench
+        workspace = fresh_workspace()
+        (workspace.data / "own").mkdir(parents=True)
+        np.savez(workspace.data / "own" / "test.npz", **arrays)
+        return workspace
 
     return save
 
 
 def test_a_folder_is_a_data_set_and_smaller_subsets_lie_within_larger_ones(saved):
-    bench = saved(x=np.asfortranarray(X), y=Y.astype(np.uint8))
-    assert Split("own", "test").layout(bench) == Layout(5, 3, 4, 3)
-    assert bench.get(Split("own", "test"))["x"][2, 1, 3, 0] == X[2, 3, 0, 1]
-    assert torch.equal(bench.get(Split("own", "test", 2))["x"], bench.get(Split("own", "test", 4))["x"][:2])
+    workspace = saved(x=np.asfortranarray(X), y=Y.astype(np.uint8))
+    assert Split("own", "test").layout(workspace) == Layout(5, 3, 4, 3)
+    assert workspace.get(Split("own", "test"))["x"][2, 1, 3, 0] == X[2, 3, 0, 1]
+    assert torch.equal(workspace.get(Split("own", "test", 2))["x"], workspace.get(Split("own", "test", 4))["x"][:2])
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from uqbook.lab.datasets.composing import Part
+from uqbook.lab.datasets.composing import Rows
 from uqbook.lab.datasets.images import Split
 from uqbook.lab.engine.jobs import closure
 from uqbook.lab.laboratory import Lab
@@ -30,9 +30,9 @@ def test_every_training_set_is_equally_large_and_asks_for_no_more_than_is_genera
     for training in sweep.trainings:
         images = sweep.member(training, 0).images
         if ("ambiguous-mnist", "train") not in splits(images):  # Those would have to be downloaded.
-            assert images.layout(lab.bench).images == sweep.sizes["training_rows"]
-            parts = [job for job in closure([images]) if isinstance(job, Part)]
-            assert all(part.stop <= part.whole.layout(lab.bench).images for part in parts)
+            assert images.layout(lab.workspace).images == sweep.sizes["training_rows"]
+            parts = [job for job in closure([images]) if isinstance(job, Rows)]
+            assert all(part.stop <= part.whole.layout(lab.workspace).images for part in parts)
 
 
 def test_the_recorded_judges_share_neither_images_nor_seeds_with_the_classifiers(tmp_path):

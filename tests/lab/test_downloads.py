@@ -21,8 +21,9 @@ from torchvision import datasets, transforms
 
 from uqbook.lab.datasets import official
 from uqbook.lab.datasets.downloads import download
-from uqbook.lab.datasets.images import OFFICIAL, Split
-from uqbook.lab.engine.jobs import Bench
+from uqbook.lab.datasets.images import Split
+from uqbook.lab.datasets.layouts import OFFICIAL
+from uqbook.lab.engine.jobs import Workspace
 
 REAL = official.SOURCES
 
@@ -211,7 +212,7 @@ def test_ambiguous_mnist_has_a_row_for_each_label(mirror, tmp_path):
 
 def test_the_laboratory_downloads_what_it_lacks(mirror, tmp_path):
     mirror.offer("mnist", IDX)
-    images = Bench(tmp_path / "new folder é", tmp_path).get(Split("mnist", "test"))
+    images = Workspace(tmp_path / "new folder é", tmp_path).get(Split("mnist", "test"))
     np.testing.assert_array_equal(images["x"][:, 0], DIGITS["t10k"][0])
 
 
@@ -252,8 +253,8 @@ def test_a_damaged_copy_is_named_offline_and_replaced_online(mirror, tmp_path, c
 
 
 def test_a_full_disk_leaves_no_half_written_split(mirror, tmp_path, monkeypatch):
-    def fail(path, **arrays):
-        path.write_bytes(b"PK")
+    def fail(stream, **arrays):
+        stream.write(b"PK")
         raise OSError(28, "No space left on device")
 
     mirror.offer("mnist", IDX)

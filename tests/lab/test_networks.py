@@ -6,10 +6,10 @@ import torchvision
 from torch import nn
 
 from uqbook.lab.models.layers import CappedSpectralNorm, SmallMapConv2d
+from uqbook.lab.models.loop import train_epoch
 from uqbook.lab.models.muon import orthogonalise
 from uqbook.lab.models.networks import Network
 from uqbook.lab.models.recipes import Recipe
-from uqbook.lab.models.training import train_epoch
 from uqbook.lab.studies import profiles
 
 

@@ -5,7 +5,7 @@ from torch.distributions import Bernoulli, Normal, kl_divergence
 from uqbook.lab.datasets.images import Split
 from uqbook.lab.datasets.vae import VAE, Mixtures, TrainedVAE, decode_mixtures, draw_parents
 from uqbook.lab.engine.cache import Cache
-from uqbook.lab.engine.jobs import Bench
+from uqbook.lab.engine.jobs import Workspace
 
 DIGITS = Split("mnist", "train", 128, packed=True)
 
@@ -22,7 +22,7 @@ def test_the_loss_is_the_negative_elbo_of_torch_distributions():
 
 def test_an_interrupted_vae_resumes_to_the_same_weights(tmp_path, monkeypatch):
     job = TrainedVAE(DIGITS, epochs=3, milestones=(2,), seed=0)
-    whole, broken = Bench(tmp_path, tmp_path / "whole"), Bench(tmp_path, tmp_path / "broken")
+    whole, broken = Workspace(tmp_path, tmp_path / "whole"), Workspace(tmp_path, tmp_path / "broken")
     write, epochs = Cache.write, []
 
     def write_and_stop(self, key, tensors):
@@ -63,6 +63,6 @@ def test_a_parent_without_weight_leaves_no_trace():
 
 
 def test_mixtures_have_the_layout_that_they_announce(tmp_path):
-    bench, job = Bench(tmp_path, tmp_path), Mixtures(TrainedVAE(DIGITS, 1, (), 0), DIGITS, 20, 1)
-    assert job.layout(bench) == (20, 1, 28, 10)
-    assert bench.get(job)["x"].shape == (20, 1, 28, 28) and bench.get(job)["x"].dtype == torch.uint8
+    workspace, job = Workspace(tmp_path, tmp_path), Mixtures(TrainedVAE(DIGITS, 1, (), 0), DIGITS, 20, 1)
+    assert job.layout(workspace) == (20, 1, 28, 10)
+    assert workspace.get(job)["x"].shape == (20, 1, 28, 28) and workspace.get(job)["x"].dtype == torch.uint8

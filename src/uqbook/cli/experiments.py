@@ -33,10 +33,16 @@ def run(
     # Starting workers takes longer than the jobs of `quick`.
     scheduler = scheduler or (None if profile == "quick" else "local")
     lab = Lab(profile, device, seed, data, scheduler)
-    parameters = {"profile": profile, "device": device, "seed": seed, "data": lab.bench.data, "scheduler": scheduler}
+    parameters = {
+        "profile": profile,
+        "device": device,
+        "seed": seed,
+        "data": lab.workspace.data,
+        "scheduler": scheduler,
+    }
     if dry_run:
         jobs = {name: described_jobs(script, parameters) for name, script in scripts.items()}
-        for line in describe_plan(jobs, lab.bench):
+        for line in describe_plan(jobs, lab.workspace):
             typer.echo(line)
         return
     os.environ["UQBOOK_RECORD"] = "1"

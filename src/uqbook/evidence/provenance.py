@@ -19,22 +19,22 @@ def provenance(chapter: str, lab: "Lab") -> dict[str, Any]:
 
     from uqbook.lab.datasets.images import Split
 
-    bench = lab.bench
-    gpu = bench.device.startswith("cuda") and torch.cuda.is_available()
+    workspace = lab.workspace
+    gpu = workspace.device.startswith("cuda") and torch.cuda.is_available()
     return {
         "chapter": chapter,
         "commit": revision(),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-        "parameters": {"profile": lab.profile.name, "seed": lab.seed, "device": bench.device},
+        "parameters": {"profile": lab.profile.name, "seed": lab.seed, "device": workspace.device},
         "settings": {study: lab.profile.studies[study] for study in sorted(lab.studies)},
-        "data": {f"{job.name}/{job.split}": job.contents(bench) for job in lab.jobs if isinstance(job, Split)},
+        "data": {f"{job.name}/{job.split}": job.contents(workspace) for job in lab.jobs if isinstance(job, Split)},
         # Wall-clock seconds of each job when it was computed. Chapters share jobs, so their sums overlap.
-        "jobs": {bench.key(job): round(bench.spent(job), 1) for job in lab.jobs if job.stored},
+        "jobs": {workspace.key(job): round(workspace.spent(job), 1) for job in lab.jobs if job.stored},
         "hardware": {
             "system": f"{platform.system()} {platform.machine()}",
             "cores": os.cpu_count(),
             "instructions": torch.backends.cpu.get_cpu_capability(),
-            "gpu": torch.cuda.get_device_name(bench.device) if gpu else None,
+            "gpu": torch.cuda.get_device_name(workspace.device) if gpu else None,
         },
         "versions": {"python": platform.python_version(), **{name: metadata.version(name) for name in PACKAGES}},
     }

@@ -19,7 +19,7 @@ def error_bars(table: pd.DataFrame) -> str:
     return "One run, without intervals."
 
 
-def spelled(summary: pd.DataFrame, digits: int = 3) -> pd.Series:
+def plus_minus(summary: pd.DataFrame, digits: int = 3) -> pd.Series:
     """Each value with half the length of its interval."""
     rows = zip(summary["value"], (summary["high"] - summary["low"]) / 2, strict=True)
     words = [f"{value:.{digits}f}" + ("" if pd.isna(half) else f" ± {half:.{digits}f}") for value, half in rows]
@@ -30,7 +30,7 @@ def crosstab(table: pd.DataFrame, rows: str | list[str], columns: str, digits: i
     """Means with their intervals, as text, in the table's own order."""
     rows = [rows] if isinstance(rows, str) else rows
     summary = summarise(table, [*rows, columns])
-    cells = summary.assign(value=spelled(summary, digits))
+    cells = summary.assign(value=plus_minus(summary, digits))
     return cells.pivot_table("value", rows, columns, aggfunc="first", sort=False).rename_axis(columns=None)
 
 

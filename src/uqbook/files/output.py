@@ -39,11 +39,17 @@ def whole_output(path: Path | None) -> Iterator[TextIO]:
                 with path.open("wb") as device:
                     device.writelines(chunks)
         return
+    with replacing(path) as draft, draft.open("x", encoding="utf-8", newline="") as stream:
+        yield stream
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A new name beside `path` to write to. The file takes the place of `path` only if the block ends without error."""
     target = path.resolve()
     draft = target.with_name(f".uqbook-{os.urandom(6).hex()}.part")
     try:
-        with draft.open("x", encoding="utf-8", newline="") as stream:
-            yield stream
+        yield draft
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)

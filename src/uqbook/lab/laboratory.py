@@ -11,7 +11,7 @@ from uqbook.lab.datasets.images import Split
 from uqbook.lab.engine import cache, scheduling
 from uqbook.lab.engine.cache import Tensors
 from uqbook.lab.engine.hardware import check_device
-from uqbook.lab.engine.jobs import Bench, Job, closure, jobs_in
+from uqbook.lab.engine.jobs import Job, Workspace, closure, jobs_in
 from uqbook.lab.studies import profiles
 
 log = logging.getLogger(__name__)
@@ -32,9 +32,14 @@ class Lab:
             raise ValueError(f"The seed must be a whole number from 0 up, not {seed!r}.")
         folder = Path(data or os.environ.get("UQBOOK_DATA") or cache.default_folder() / "data")
         self.profile, self.seed, self.scheduler = profiles.load(profile), seed, scheduler
-        self.bench = Bench(folder.expanduser().resolve(), cache.default_folder().expanduser().resolve(), device)
+        self.workspace = Workspace(folder.expanduser().resolve(), cache.default_folder().expanduser().resolve(), device)
         self.jobs: list[Job] = []  # all that were run, for the provenance
         self.studies: set[str] = set()  # likewise, those whose settings were read
+
+    @property
+    def bench(self) -> Workspace:
+        """The name that released notebooks use."""
+        return self.workspace
 
     def settings(self, study: str) -> dict[str, Any]:
         self.studies.add(study)
@@ -51,12 +56,12 @@ class Lab:
     def run(self, jobs: Any) -> None:
         """Compute every job in a list or dictionary, nested or not, unless it is cached."""
         self.jobs = closure([*self.jobs, *jobs_in(jobs)])
-        for job, left in scheduling.run(self.bench, jobs_in(jobs), self.scheduler):
+        for job, left in scheduling.run(self.workspace, jobs_in(jobs), self.scheduler):
             if os.environ.get("UQBOOK_RECORD"):
                 log.warning("%s: done, %d to go", job.describe(), left)
 
     def get(self, job: Job) -> Tensors:
-        return self.bench.get(job)
+        return self.workspace.get(job)
 
     def logits(self, job: Job) -> torch.Tensor:
         """(inputs, samples, classes)"""

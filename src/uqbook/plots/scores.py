@@ -9,7 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from uqbook import aliases
 from uqbook.plots.theme import MEASURES, PALETTE, colour, marker, subplots
+
+__getattr__ = aliases.renamed_in(__name__)
 
 TITLES = {
     "ensemble": "Ensemble",
@@ -55,7 +58,7 @@ def panels(table: pd.DataFrame, by: str, **options: object) -> tuple[Figure, lis
     return fig, [(ax, part) for ax, (_, part) in zip(axes[0], parts, strict=True)]
 
 
-def ranking(summary: pd.DataFrame, by: str, label: str = "AUROC", chance: float | None = None) -> Figure:
+def by_measure(summary: pd.DataFrame, by: str, label: str = "AUROC", chance: float | None = None) -> Figure:
     """A dot and an interval for each measure, in one panel for each value of `by`. A dotted line marks the best."""
     order = [name for name in MEASURES if name in set(summary["measure"])]
     rows = {name: place + 0.6 * "TAE".index(name[0]) for place, name in enumerate(order)}

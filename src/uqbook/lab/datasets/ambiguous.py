@@ -7,9 +7,10 @@ import numpy as np
 import torch
 
 from uqbook import decompose
-from uqbook.lab.datasets.images import Images, Layout
+from uqbook.lab.datasets.images import Images
+from uqbook.lab.datasets.layouts import Layout
 from uqbook.lab.engine.cache import Tensors
-from uqbook.lab.engine.jobs import Bench
+from uqbook.lab.engine.jobs import Workspace
 from uqbook.lab.models.sampling import Logits
 
 # As in the authors' code, in nats.
@@ -31,18 +32,18 @@ class Ambiguous(Images):
     seed: int
     filtered: bool = True
 
-    def compute(self, bench: Bench) -> Tensors:
-        logits, rng = bench.get(self.judged)["logits"], np.random.default_rng(self.seed)
+    def compute(self, workspace: Workspace) -> Tensors:
+        logits, rng = workspace.get(self.judged)["logits"], np.random.default_rng(self.seed)
         measures = decompose(logits=logits.numpy())
         most = MOST_INFORMATION if self.filtered else math.inf
         chosen = torch.from_numpy(stratified(measures["AU(B)"], measures["EU(C2)"] <= most, self.count, rng))
         average = logits[chosen].double().softmax(-1).mean(1)
         y = torch.multinomial(average, self.labels, True, generator=torch.Generator().manual_seed(self.seed))
-        x = bench.get(self.judged.images)["x"][chosen]
+        x = workspace.get(self.judged.images)["x"][chosen]
         return {"x": x.repeat_interleave(self.labels, 0), "y": y.flatten(), "chosen": chosen}
 
-    def layout(self, bench: Bench) -> Layout:
-        return self.judged.images.layout(bench)._replace(images=self.count * self.labels)
+    def layout(self, workspace: Workspace) -> Layout:
+        return self.judged.images.layout(workspace)._replace(images=self.count * self.labels)
 
     def describe(self) -> str:
         judges = self.judged.samples.single.network.architecture

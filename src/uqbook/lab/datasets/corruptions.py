@@ -7,9 +7,10 @@ import numpy as np
 import torch
 
 from uqbook.lab.datasets.composing import Joined
-from uqbook.lab.datasets.images import Images, Layout, Split
+from uqbook.lab.datasets.images import Images, Split
+from uqbook.lab.datasets.layouts import Layout
 from uqbook.lab.engine.cache import Tensors
-from uqbook.lab.engine.jobs import Bench
+from uqbook.lab.engine.jobs import Workspace
 from uqbook.lab.laboratory import Lab
 
 # As in Schweighofer et al.'s code, which has gaussian_blur in place of CIFAR-10-C's glass_blur.
@@ -32,8 +33,8 @@ class Corrupted(Images):
     severity: int
     count: int
 
-    def compute(self, bench: Bench) -> Tensors:
-        images = bench.get(self.images)
+    def compute(self, workspace: Workspace) -> Tensors:
+        images = workspace.get(self.images)
         chosen = torch.arange(len(CORRUPTIONS) * self.count) % len(images["y"])
         state = np.random.get_state()  # The package draws from NumPy's global generator.
         try:
@@ -46,11 +47,11 @@ class Corrupted(Images):
             np.random.set_state(state)
         return {"x": torch.from_numpy(np.stack(x)).permute(0, 3, 1, 2), "y": images["y"][chosen]}
 
-    def layout(self, bench: Bench) -> Layout:
-        return self.images.layout(bench)._replace(images=len(CORRUPTIONS) * self.count)
+    def layout(self, workspace: Workspace) -> Layout:
+        return self.images.layout(workspace)._replace(images=len(CORRUPTIONS) * self.count)
 
-    def seconds(self, bench: Bench) -> float:
-        return 0.0015 * self.layout(bench).images
+    def seconds(self, workspace: Workspace) -> float:
+        return 0.0015 * self.layout(workspace).images
 
     def describe(self) -> str:
         return f"{self.images.describe()} corrupted at severity {self.severity}"

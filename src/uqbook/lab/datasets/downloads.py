@@ -7,6 +7,7 @@ import numpy as np
 import pooch
 from filelock import FileLock
 
+from uqbook.files.output import replacing
 from uqbook.lab.datasets import official
 
 
@@ -22,9 +23,8 @@ def download(name: str, split: str, folder: Path) -> Path:
         with FileLock(originals / "lock"):
             if not target.exists():  # Another process may have written it meanwhile.
                 x, y = source.read(split, *_fetch(source.files, originals, target))
-                partial = originals / f"{split}.npz"
-                np.savez(partial, x=np.ascontiguousarray(x), y=y.astype(np.int64))
-                partial.replace(target)
+                with replacing(target) as draft, draft.open("wb") as stream:
+                    np.savez(stream, x=np.ascontiguousarray(x), y=y.astype(np.int64))
     except OSError as error:
         raise ValueError(f"Cannot write {target} ({error}). Choose another folder with --data.") from error
     return target

@@ -5,54 +5,23 @@ import hashlib
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 import torch
 
+from uqbook.lab.datasets.layouts import OFFICIAL, Layout
 from uqbook.lab.engine.cache import Tensors
-from uqbook.lab.engine.jobs import Bench, Job
+from uqbook.lab.engine.jobs import Job, Workspace
 
 PACKED = Path(__file__).parent / "packed"
-
-
-class Layout(NamedTuple):
-    images: int
-    channels: int
-    side: int
-    classes: int
-
-
-def _official(train: int, test: int, *rest: int) -> dict[str, Layout]:
-    return {"train": Layout(train, *rest), "test": Layout(test, *rest)}
-
-
-_CORRUPTIONS = (
-    *("gaussian_noise", "shot_noise", "impulse_noise", "defocus_blur", "glass_blur", "motion_blur", "zoom_blur"),
-    *("snow", "frost", "fog", "brightness", "contrast", "elastic_transform", "pixelate", "jpeg_compression"),
-    *("speckle_noise", "gaussian_blur", "spatter", "saturate"),
-)
-CIFAR10_C_SPLITS = [f"{corruption}-{severity}" for corruption in _CORRUPTIONS for severity in range(1, 6)]
-
-# Lets a dry run estimate its time before anything is downloaded.
-OFFICIAL = {
-    "mnist": _official(60_000, 10_000, 1, 28, 10),
-    "fashion-mnist": _official(60_000, 10_000, 1, 28, 10),
-    "cifar10": _official(50_000, 10_000, 3, 32, 10),
-    "cifar100": _official(50_000, 10_000, 3, 32, 100),
-    "svhn": _official(73_257, 26_032, 3, 32, 10),
-    "tiny-imagenet": _official(100_000, 10_000, 3, 32, 200),
-    "lsun": {"test": Layout(10_000, 3, 32, 1)},
-    "cifar10-c": dict.fromkeys(CIFAR10_C_SPLITS, Layout(10_000, 3, 32, 10)),
-    "ambiguous-mnist": _official(60_000, 60_000, 1, 28, 10),
-}
 
 
 @dataclass(frozen=True)
 class Images(Job):
     """A job whose result has `x`, uint8 of shape (images, channels, height, width), and labels `y`."""
 
-    def layout(self, bench: Bench) -> Layout:
+    def layout(self, workspace: Workspace) -> Layout:
         """The result's size, without computing it."""
         raise NotImplementedError
 
@@ -68,31 +37,31 @@ class Split(Images):
 
     stored: ClassVar[bool] = False
 
-    def path(self, bench: Bench) -> Path:
-        return (PACKED if self.packed else bench.data) / self.name / f"{self.split}.npz"
+    def path(self, workspace: Workspace) -> Path:
+        return (PACKED if self.packed else workspace.data) / self.name / f"{self.split}.npz"
 
-    def fetch(self, bench: Bench) -> None:
+    def fetch(self, workspace: Workspace) -> None:
         """Download the split unless it is there."""
-        if not self.path(bench).exists():
+        if not self.path(workspace).exists():
             from uqbook.lab.datasets.downloads import download
 
-            download(self.name, self.split, bench.data)
+            download(self.name, self.split, workspace.data)
 
-    def compute(self, bench: Bench) -> Tensors:
-        self.fetch(bench)
-        x, y, _ = _read(self.path(bench))
+    def compute(self, workspace: Workspace) -> Tensors:
+        self.fetch(workspace)
+        x, y, _ = _read(self.path(workspace))
         if self.count is None or self.count >= len(y):
             return {"x": x, "y": y}
         chosen = torch.randperm(len(y), generator=torch.Generator().manual_seed(0))[: self.count]
         return {"x": x[chosen], "y": y[chosen]}
 
-    def contents(self, bench: Bench) -> str:
-        return _read(self.path(bench))[2]
+    def contents(self, workspace: Workspace) -> str:
+        return _read(self.path(workspace))[2]
 
-    def layout(self, bench: Bench) -> Layout:
-        if self.path(bench).exists() or self.split not in OFFICIAL.get(self.name, {}):
-            self.fetch(bench)
-            x, y, _ = _read(self.path(bench))
+    def layout(self, workspace: Workspace) -> Layout:
+        if self.path(workspace).exists() or self.split not in OFFICIAL.get(self.name, {}):
+            self.fetch(workspace)
+            x, y, _ = _read(self.path(workspace))
             whole = Layout(len(x), x.shape[1], x.shape[2], int(y.max()) + 1)
         else:
             whole = OFFICIAL[self.name][self.split]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from torchvision.datasets import CIFAR10, CIFAR100, MNIST, SVHN, FashionMNIST
 
 from uqbook.lab.datasets import formats
-from uqbook.lab.datasets.images import CIFAR10_C_SPLITS
+from uqbook.lab.datasets.layouts import CIFAR10_C_SPLITS
 
 
 class File(NamedTuple):

@@ -8,10 +8,11 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from uqbook.lab.datasets.images import Images, Layout
+from uqbook.lab.datasets.images import Images
+from uqbook.lab.datasets.layouts import Layout
 from uqbook.lab.engine.cache import Tensors
 from uqbook.lab.engine.hardware import has_bfloat16, seconds_per_image
-from uqbook.lab.engine.jobs import Bench, Job
+from uqbook.lab.engine.jobs import Job, Workspace
 from uqbook.lab.models.networks import Network
 from uqbook.lab.models.training import seeded
 
@@ -48,18 +49,21 @@ class TrainedVAE(Job):
     milestones: tuple[int, ...]
     seed: int
 
-    def compute(self, bench: Bench) -> Tensors:
-        x = _flat(bench.get(self.images)["x"], bench.device)
-        model = self._build(bench)
+    def compute(self, workspace: Workspace) -> Tensors:
+        x = _flat(workspace.get(self.images)["x"], workspace.device)
+        model = self._build(workspace)
         optimiser = torch.optim.Adam(model.parameters(), fused=True)
-        kept = bench.cache.read(bench.progress_key(self)) or {"epoch": torch.tensor(0), "seconds": torch.tensor(0.0)}
+        kept = workspace.cache.read(workspace.progress_key(self)) or {
+            "epoch": torch.tensor(0),
+            "seconds": torch.tensor(0.0),
+        }
         if kept["epoch"]:
             _restore(model, optimiser, kept)
         autocast = torch.autocast(x.device.type, torch.bfloat16, enabled=has_bfloat16(x.device), cache_enabled=False)
         for epoch in range(int(kept["epoch"]), self.epochs):
             start = time.perf_counter()
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * 0.2 ** sum(epoch >= step for step in self.milestones)
-            with seeded(bench.device, self.seed, epoch + 1):
+            with seeded(workspace.device, self.seed, epoch + 1):
                 for batch in torch.randperm(len(x), device=x.device).split(BATCH_SIZE):
                     with autocast:
                         loss = model.loss(x[batch])
@@ -67,26 +71,26 @@ class TrainedVAE(Job):
                     optimiser.step()
                     optimiser.zero_grad()
             kept = {"epoch": torch.tensor(epoch + 1), "seconds": kept["seconds"] + (time.perf_counter() - start)}
-            bench.cache.write(bench.progress_key(self), kept | _snapshot(model, optimiser))
+            workspace.cache.write(workspace.progress_key(self), kept | _snapshot(model, optimiser))
         return kept | model.state_dict()
 
-    def model(self, bench: Bench) -> VAE:
-        model, weights = self._build(bench), bench.get(self)
+    def model(self, workspace: Workspace) -> VAE:
+        model, weights = self._build(workspace), workspace.get(self)
         model.load_state_dict({name: weights[name] for name in model.state_dict()})
         return model.requires_grad_(False)
 
-    def seconds(self, bench: Bench) -> float:
-        layout = self.images.layout(bench)
+    def seconds(self, workspace: Workspace) -> float:
+        layout = self.images.layout(workspace)
         like_it = Network("mlp", width=5.5)  # about as many weights
-        return self.epochs * layout.images * seconds_per_image(like_it, layout, bench.device, True)
+        return self.epochs * layout.images * seconds_per_image(like_it, layout, workspace.device, True)
 
     def describe(self) -> str:
         return f"train a VAE on {self.images.describe()}"
 
-    def _build(self, bench: Bench) -> VAE:
-        layout = self.images.layout(bench)
-        with seeded(bench.device, self.seed):
-            return VAE(layout.channels * layout.side**2).to(bench.device)
+    def _build(self, workspace: Workspace) -> VAE:
+        layout = self.images.layout(workspace)
+        with seeded(workspace.device, self.seed):
+            return VAE(layout.channels * layout.side**2).to(workspace.device)
 
 
 @dataclass(frozen=True)
@@ -102,15 +106,15 @@ class Mixtures(Images):
     seed: int
     halves: bool = False
 
-    def compute(self, bench: Bench) -> Tensors:
-        parents = bench.get(self.parents)
-        with seeded(bench.device, self.seed):
+    def compute(self, workspace: Workspace) -> Tensors:
+        parents = workspace.get(self.parents)
+        with seeded(workspace.device, self.seed):
             chosen, weights = draw_parents(parents["y"], self.count, self.halves)
-        x = decode_mixtures(self.vae.model(bench), parents["x"], chosen, weights)
+        x = decode_mixtures(self.vae.model(workspace), parents["x"], chosen, weights)
         return {"x": x, "y": parents["y"][chosen.gather(1, weights.argmax(1, keepdim=True))[:, 0]]}
 
-    def layout(self, bench: Bench) -> Layout:
-        return self.parents.layout(bench)._replace(images=self.count)
+    def layout(self, workspace: Workspace) -> Layout:
+        return self.parents.layout(workspace)._replace(images=self.count)
 
     def describe(self) -> str:
         return f"{self.count} {'half-and-half ' * self.halves}mixtures of {self.parents.describe()}"

@@ -11,6 +11,8 @@ import safetensors.torch
 import torch
 from filelock import FileLock
 
+from uqbook.files.output import replacing
+
 FORMAT = "1"
 
 Tensors = dict[str, torch.Tensor]
@@ -72,9 +74,8 @@ class Cache:
         tensors = {name: value.detach().cpu().contiguous().clone() for name, value in tensors.items()}
         tensors["checksum"] = torch.tensor(list(bytes.fromhex(digest(tensors))), dtype=torch.uint8)
         self.folder.mkdir(parents=True, exist_ok=True)
-        partial = self.path(key).with_suffix(".partial")
-        partial.write_bytes(safetensors.torch.save(tensors))
-        partial.replace(self.path(key))
+        with replacing(self.path(key)) as draft:
+            draft.write_bytes(safetensors.torch.save(tensors))
 
     def remove(self, key: str) -> None:
         self.path(key).unlink(missing_ok=True)

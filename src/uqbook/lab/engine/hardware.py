@@ -5,7 +5,7 @@ import time
 
 import torch
 
-from uqbook.lab.datasets.images import Layout
+from uqbook.lab.datasets.layouts import Layout
 from uqbook.lab.models.networks import Network
 
 

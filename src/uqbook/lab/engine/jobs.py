@@ -19,20 +19,22 @@ class Job:
 
     # Raise it when a change to `compute` changes the result, so that old entries are not reused.
     revision: ClassVar[int] = 1
+    # The name in its key, for a class that was renamed after entries had been stored.
+    stored_as: ClassVar[str] = ""
     # False for a result that is quicker to make again than to store.
     stored: ClassVar[bool] = True
 
-    def compute(self, bench: "Bench") -> Tensors:
+    def compute(self, workspace: "Workspace") -> Tensors:
         raise NotImplementedError
 
-    def seconds(self, bench: "Bench") -> float:
+    def seconds(self, workspace: "Workspace") -> float:
         """A rough estimate of `compute`, without the jobs that it needs."""
         return 0.0
 
     def describe(self) -> str:
         return type(self).__name__
 
-    def contents(self, bench: "Bench") -> str:
+    def contents(self, workspace: "Workspace") -> str:
         """A hash of whatever the result depends on besides its fields, such as a file."""
         return ""
 
@@ -41,7 +43,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Bench:
+class Workspace:
     """Where jobs run: a data folder, a cache folder and a device."""
 
     data: Path
@@ -59,7 +61,7 @@ class Bench:
 
     def key(self, job: Job) -> str:
         text = json.dumps(self._identity(job), sort_keys=True)
-        return f"{type(job).__name__.lower()}-{hashlib.sha256(text.encode()).hexdigest()[:24]}"
+        return f"{(job.stored_as or type(job).__name__).lower()}-{hashlib.sha256(text.encode()).hexdigest()[:24]}"
 
     def has(self, job: Job) -> bool:
         try:
@@ -102,7 +104,7 @@ class Bench:
             if getattr(value, field.name) != field.default
         }
         if isinstance(value, Job):
-            identity["job"] = [type(value).__name__, value.revision, value.contents(self)]
+            identity["job"] = [value.stored_as or type(value).__name__, value.revision, value.contents(self)]
         return identity
 
 

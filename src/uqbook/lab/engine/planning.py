@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from uqbook.lab.datasets.images import Split
-from uqbook.lab.engine.jobs import Bench, Job, closure, jobs_in
+from uqbook.lab.engine.jobs import Job, Workspace, closure, jobs_in
 
 
-def describe_plan(groups: Mapping[str, Any], bench: Bench) -> Iterator[str]:
+def describe_plan(groups: Mapping[str, Any], workspace: Workspace) -> Iterator[str]:
     """Lines of text. A job that several groups share is listed under the first."""
     seen: set[Job] = set()
     cached, missing, total = 0, 0, 0.0
@@ -17,18 +17,18 @@ def describe_plan(groups: Mapping[str, Any], bench: Bench) -> Iterator[str]:
             if job in seen:
                 continue
             seen.add(job)
-            if isinstance(job, Split) and not job.path(bench).exists():
+            if isinstance(job, Split) and not job.path(workspace).exists():
                 yield f"  {'download':>9}  {job.describe()}"
-            elif job.stored and bench.has(job):
+            elif job.stored and workspace.has(job):
                 cached += 1
                 yield f"  {'cached':>9}  {job.describe()}"
             elif job.stored:
-                seconds = job.seconds(bench)
+                seconds = job.seconds(workspace)
                 missing, total = missing + 1, total + seconds
                 yield f"  {_duration(seconds):>9}  {job.describe()}"
     yield (
         f"{cached} jobs are cached and {missing} are to run: about {_duration(total)} one after another on "
-        f"{bench.device}, judging by one batch through each network."
+        f"{workspace.device}, judging by one batch through each network."
     )
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import torch
 
 from uqbook.lab.datasets.images import Split
-from uqbook.lab.engine.jobs import Bench, Job, closure
+from uqbook.lab.engine.jobs import Job, Workspace, closure
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 SCHEDULER_TIMEOUT = 20  # seconds
 
 
-def run(bench: Bench, jobs: Iterable[Job], scheduler: str | None = None) -> Iterator[tuple[Job, int]]:
+def run(workspace: Workspace, jobs: Iterable[Job], scheduler: str | None = None) -> Iterator[tuple[Job, int]]:
     """Fill the cache, and yield each job as it ends, with the number still to come.
 
     `scheduler` is None (this process), "local" (a worker for each core or GPU), "local:N", or a Dask address.
@@ -25,30 +25,30 @@ def run(bench: Bench, jobs: Iterable[Job], scheduler: str | None = None) -> Iter
     everything = closure(jobs)
     for job in everything:
         if isinstance(job, Split):
-            job.fetch(bench)  # Here, once: workers may have no network.
-    missing = [job for job in everything if job.stored and not bench.has(job)]
+            job.fetch(workspace)  # Here, once: workers may have no network.
+    missing = [job for job in everything if job.stored and not workspace.has(job)]
     if scheduler is None or not missing:
         for done, job in enumerate(missing, start=1):
-            _work(bench, job)
+            _work(workspace, job)
             yield job, len(missing) - done
         return
 
     from distributed import Future, as_completed
 
-    with _client(scheduler, bench.device) as client:
+    with _client(scheduler, workspace.device) as client:
         futures: dict[Job, Future] = {}
         for order, job in enumerate(missing):
             needs = [futures[need] for need in closure([job]) if need in futures]
-            futures[job] = client.submit(_work, bench, job, *needs, priority=-order, pure=False)
+            futures[job] = client.submit(_work, workspace, job, *needs, priority=-order, pure=False)
         submitted = {future: job for job, future in futures.items()}
         for done, future in enumerate(as_completed(submitted), start=1):
             future.result()
             yield submitted[future], len(missing) - done
 
 
-def _work(bench: Bench, job: Job, *needs: None) -> None:
+def _work(workspace: Workspace, job: Job, *needs: None) -> None:
     """Results travel through the cache, so a worker that dies takes nothing with it."""
-    bench.get(job)
+    workspace.get(job)
 
 
 @contextmanager

@@ -7,14 +7,15 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from uqbook.lab.datasets.images import Images, Layout
+from uqbook.lab.datasets.images import Images
+from uqbook.lab.datasets.layouts import Layout
 from uqbook.lab.engine.cache import Tensors
-from uqbook.lab.engine.jobs import Bench
+from uqbook.lab.engine.jobs import Workspace
 from uqbook.lab.models.sampling import forward_seconds
 from uqbook.lab.models.training import Trained, seeded
 
 
-def uphill(model: nn.Module, x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+def gradient_sign(model: nn.Module, x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     """The sign of the loss's gradient in each pixel."""
     x = x.detach().requires_grad_()
     return torch.autograd.grad(F.cross_entropy(model(x), y, reduction="sum"), x)[0].sign()
@@ -22,7 +23,7 @@ def uphill(model: nn.Module, x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
 
 def fgsm(model: nn.Module, x: torch.Tensor, y: torch.Tensor, strength: float) -> torch.Tensor:
     """One step of full length (Goodfellow et al., 2015)."""
-    return (x + strength * uphill(model, x, y)).clamp(0, 255)
+    return (x + strength * gradient_sign(model, x, y)).clamp(0, 255)
 
 
 def pgd(
@@ -32,7 +33,7 @@ def pgd(
     low, high = (x - strength).clamp(min=0), (x + strength).clamp(max=255)
     attacked = (x + random_start * strength * (2 * torch.rand_like(x) - 1)).clamp(low, high)
     for _ in range(steps):
-        attacked = (attacked + strength / 30 * uphill(model, attacked, y)).clamp(low, high)
+        attacked = (attacked + strength / 30 * gradient_sign(model, attacked, y)).clamp(low, high)
     return attacked
 
 
@@ -46,20 +47,20 @@ class Attacked(Images):
     strength: int
     steps: int  # of PGD
 
-    def compute(self, bench: Bench) -> Tensors:
-        model, images = self.trained.model(bench).requires_grad_(False), bench.get(self.images)
-        size, parts = bench.batch_size, []
-        with seeded(bench.device, self.trained.seed):
+    def compute(self, workspace: Workspace) -> Tensors:
+        model, images = self.trained.model(workspace).requires_grad_(False), workspace.get(self.images)
+        size, parts = workspace.batch_size, []
+        with seeded(workspace.device, self.trained.seed):
             for x, y in zip(images["x"].split(size), images["y"].split(size), strict=True):
-                batch = (model, x.to(bench.device).float(), y.to(bench.device), self.strength)
+                batch = (model, x.to(workspace.device).float(), y.to(workspace.device), self.strength)
                 parts.append((fgsm(*batch) if self.method == "fgsm" else pgd(*batch, self.steps)).byte().cpu())
         return {"x": torch.cat(parts), "y": images["y"]}
 
-    def layout(self, bench: Bench) -> Layout:
-        return self.images.layout(bench)
+    def layout(self, workspace: Workspace) -> Layout:
+        return self.images.layout(workspace)
 
-    def seconds(self, bench: Bench) -> float:
-        return 2 * (1 if self.method == "fgsm" else self.steps) * forward_seconds(self.trained, self.images, bench)
+    def seconds(self, workspace: Workspace) -> float:
+        return 2 * (1 if self.method == "fgsm" else self.steps) * forward_seconds(self.trained, self.images, workspace)
 
     def describe(self) -> str:
         return f"{self.method} of {self.images.describe()} against seed {self.trained.seed}"

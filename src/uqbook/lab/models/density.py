@@ -1,13 +1,14 @@
 """The feature-space density of Deep Deterministic Uncertainty (Mukhoti et al., 2023): a Gaussian for each class."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import torch
 from torch.distributions import MultivariateNormal
 
 from uqbook.lab.datasets.images import Images
 from uqbook.lab.engine.cache import Tensors
-from uqbook.lab.engine.jobs import Bench, Job
+from uqbook.lab.engine.jobs import Job, Workspace
 from uqbook.lab.models.sampling import forward_seconds
 from uqbook.lab.models.training import Trained
 from uqbook.posteriors import Ensemble
@@ -17,23 +18,25 @@ RIDGE = 1e-4
 
 
 @dataclass(frozen=True)
-class Surprise(Job):
-    """Minus the log density of the last hidden layer, for each image of each of `sets`, under the keys "0", "1", ..."""
+class NegativeLogDensity(Job):
+    """Of the last hidden layer, for each image of each of `sets`, under the keys "0", "1", ..."""
 
     trained: Trained
     sets: tuple[Images, ...]
 
-    def compute(self, bench: Bench) -> Tensors:
-        body = Ensemble([self.trained.model(bench)[:-1]])
-        x, y = self.trained.parts(bench)[0]
+    stored_as: ClassVar[str] = "Surprise"
+
+    def compute(self, workspace: Workspace) -> Tensors:
+        body = Ensemble([self.trained.model(workspace)[:-1]])
+        x, y = self.trained.parts(workspace)[0]
         seen = body.logits(x)[:, 0]
         return {
-            str(place): -log_density(seen, y.cpu(), body.logits(bench.get(images)["x"])[:, 0])
+            str(place): -log_density(seen, y.cpu(), body.logits(workspace.get(images)["x"])[:, 0])
             for place, images in enumerate(self.sets)
         }
 
-    def seconds(self, bench: Bench) -> float:
-        return sum(forward_seconds(self.trained, images, bench) for images in (self.trained.images, *self.sets))
+    def seconds(self, workspace: Workspace) -> float:
+        return sum(forward_seconds(self.trained, images, workspace) for images in (self.trained.images, *self.sets))
 
     def describe(self) -> str:
         return f"feature density of {self.trained.network.architecture}, seed {self.trained.seed}"

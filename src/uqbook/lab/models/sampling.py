@@ -9,7 +9,7 @@ from uqbook import posteriors
 from uqbook.lab.datasets.images import Images
 from uqbook.lab.engine.cache import Tensors
 from uqbook.lab.engine.hardware import seconds_per_image
-from uqbook.lab.engine.jobs import Bench, Job
+from uqbook.lab.engine.jobs import Job, Workspace
 from uqbook.lab.models.training import Trained
 
 
@@ -29,7 +29,7 @@ class Samples(Job):
         """How many times an image goes through a network."""
         return 1
 
-    def posterior(self, bench: Bench) -> posteriors.Posterior:
+    def posterior(self, workspace: Workspace) -> posteriors.Posterior:
         raise NotImplementedError
 
     def describe(self) -> str:
@@ -46,8 +46,8 @@ class EnsembleSamples(Samples):
     def passes(self) -> int:
         return len(self.members)
 
-    def posterior(self, bench: Bench) -> posteriors.Posterior:
-        return posteriors.Ensemble([member.model(bench, self.epoch) for member in self.members])
+    def posterior(self, workspace: Workspace) -> posteriors.Posterior:
+        return posteriors.Ensemble([member.model(workspace, self.epoch) for member in self.members])
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,8 @@ class DropoutSamples(Samples):
     def passes(self) -> int:
         return self.samples
 
-    def posterior(self, bench: Bench) -> posteriors.Posterior:
-        return posteriors.Dropout(self.trained.model(bench), self.samples, self.trained.seed)
+    def posterior(self, workspace: Workspace) -> posteriors.Posterior:
+        return posteriors.Dropout(self.trained.model(workspace), self.samples, self.trained.seed)
 
 
 @dataclass(frozen=True)
@@ -70,19 +70,19 @@ class LaplaceSamples(Samples):
 
     stored: ClassVar[bool] = True
 
-    def compute(self, bench: Bench) -> Tensors:
-        model, (x, y) = self.trained.model(bench), self.trained.parts(bench)[0]
+    def compute(self, workspace: Workspace) -> Tensors:
+        model, (x, y) = self.trained.model(workspace), self.trained.parts(workspace)[0]
         # Only the last layer's curvature is needed, so the body runs once and without gradients.
         features = posteriors.Ensemble([model[:-1]]).logits(x)[:, 0]
         loader = DataLoader(TensorDataset(features, y.cpu()), batch_size=1000)
         return {"draws": posteriors.Laplace(model[-1:], loader, self.samples, self.trained.seed).draws}
 
-    def posterior(self, bench: Bench) -> posteriors.Posterior:
-        model = self.trained.model(bench)
-        return posteriors.LastLayer(model, model[-1], bench.get(self)["draws"])  # type: ignore[arg-type]
+    def posterior(self, workspace: Workspace) -> posteriors.Posterior:
+        model = self.trained.model(workspace)
+        return posteriors.LastLayer(model, model[-1], workspace.get(self)["draws"])  # type: ignore[arg-type]
 
-    def seconds(self, bench: Bench) -> float:
-        return forward_seconds(self.trained, self.trained.images, bench)
+    def seconds(self, workspace: Workspace) -> float:
+        return forward_seconds(self.trained, self.trained.images, workspace)
 
 
 @dataclass(frozen=True)
@@ -92,21 +92,23 @@ class Logits(Job):
     samples: Samples
     images: Images
 
-    def compute(self, bench: Bench) -> Tensors:
-        images = bench.get(self.images)
-        wanted, found = self.samples.single.images.layout(bench)[1:3], tuple(images["x"].shape[1:3])
+    def compute(self, workspace: Workspace) -> Tensors:
+        images = workspace.get(self.images)
+        wanted, found = self.samples.single.images.layout(workspace)[1:3], tuple(images["x"].shape[1:3])
         if wanted != found:
             raise ValueError(
                 f"{self.images.describe()} has (channels, side) {found}, but the network was trained on {wanted}."
             )
-        return {"logits": self.samples.posterior(bench).logits(images["x"], bench.batch_size), "y": images["y"]}
+        return {"logits": self.samples.posterior(workspace).logits(images["x"], workspace.batch_size), "y": images["y"]}
 
-    def seconds(self, bench: Bench) -> float:
-        return self.samples.passes * forward_seconds(self.samples.single, self.images, bench)
+    def seconds(self, workspace: Workspace) -> float:
+        return self.samples.passes * forward_seconds(self.samples.single, self.images, workspace)
 
     def describe(self) -> str:
         return f"logits of {self.samples.describe()}, on {self.images.describe()}"
 
 
-def forward_seconds(trained: Trained, images: Images, bench: Bench) -> float:
-    return images.layout(bench).images * seconds_per_image(trained.network, trained.images.layout(bench), bench.device)
+def forward_seconds(trained: Trained, images: Images, workspace: Workspace) -> float:
+    return images.layout(workspace).images * seconds_per_image(
+        trained.network, trained.images.layout(workspace), workspace.device
+    )

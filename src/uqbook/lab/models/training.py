@@ -1,4 +1,4 @@
-"""One training loop for CPU and GPU, as a job that resumes from its last whole epoch."""
+"""Training a network, as a job that resumes where it was stopped."""
 
 import time
 from collections.abc import Iterator
@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import nn
-from torch.nn import functional as F
 
 from uqbook.lab.datasets.images import Images
 from uqbook.lab.engine.cache import Tensors
-from uqbook.lab.engine.hardware import has_bfloat16, seconds_per_image
-from uqbook.lab.engine.jobs import Bench, Job
+from uqbook.lab.engine.hardware import seconds_per_image
+from uqbook.lab.engine.jobs import Job, Workspace
+from uqbook.lab.models.loop import train_epoch
 from uqbook.lab.models.networks import Network
 from uqbook.lab.models.recipes import Recipe
 from uqbook.posteriors import Ensemble
@@ -28,18 +28,18 @@ class Trained(Job):
     images: Images
     seed: int
 
-    def compute(self, bench: Bench) -> Tensors:
-        (x, y), held_out = self.parts(bench)
-        with seeded(bench.device, self.seed):
-            model = self._build(bench)
+    def compute(self, workspace: Workspace) -> Tensors:
+        (x, y), held_out = self.parts(workspace)
+        with seeded(workspace.device, self.seed):
+            model = self._build(workspace)
         optimisers = self.recipe.optimisers(model)
         kept: Tensors = {"epoch": torch.tensor(0), "best": torch.tensor(-1.0), "seconds": torch.tensor(0.0)}
-        if (progress := bench.cache.read(bench.progress_key(self))) is not None:
+        if (progress := workspace.cache.read(workspace.progress_key(self))) is not None:
             kept = _under("kept", progress)
             _restore(model, optimisers, progress)
         for epoch in range(int(kept["epoch"]), self.recipe.epochs):
             start = time.perf_counter()
-            with seeded(bench.device, self.seed, epoch + 1):
+            with seeded(workspace.device, self.seed, epoch + 1):
                 train_epoch(model, optimisers, self.recipe, x, y, epoch)
                 accuracy = self._accuracy(model, *held_out, epoch) if self.recipe.keep_best else float(epoch)
             weights = {name: value.to("cpu", copy=True) for name, value in model.state_dict().items()}
@@ -50,64 +50,40 @@ class Trained(Job):
             if epoch + 1 in self.recipe.snapshots:
                 kept |= _named(str(epoch + 1), weights)
             kept |= {"epoch": torch.tensor(epoch + 1), "seconds": kept["seconds"] + (time.perf_counter() - start)}
-            bench.cache.write(bench.progress_key(self), _named("kept", kept) | _snapshot(model, optimisers))
+            workspace.cache.write(workspace.progress_key(self), _named("kept", kept) | _snapshot(model, optimisers))
         return kept
 
-    def model(self, bench: Bench, epoch: int | None = None) -> nn.Sequential:
+    def model(self, workspace: Workspace, epoch: int | None = None) -> nn.Sequential:
         """The trained network in evaluation mode, or its snapshot after `epoch`."""
-        with seeded(bench.device, 0):  # Leave the caller's random numbers alone.
-            model = self._build(bench)
+        with seeded(workspace.device, 0):  # Leave the caller's random numbers alone.
+            model = self._build(workspace)
         last = epoch is None or (epoch == self.recipe.epochs and not self.recipe.keep_best)
-        model.load_state_dict(_under("final" if last else str(epoch), bench.get(self)))
+        model.load_state_dict(_under("final" if last else str(epoch), workspace.get(self)))
         return model.eval()
 
-    def parts(self, bench: Bench) -> list[tuple[torch.Tensor, torch.Tensor]]:
+    def parts(self, workspace: Workspace) -> list[tuple[torch.Tensor, torch.Tensor]]:
         """The images and labels to train on, then those held out, on the device."""
-        images = bench.get(self.images)
-        x, y = images["x"].to(bench.device), images["y"].to(bench.device)
+        images = workspace.get(self.images)
+        x, y = images["x"].to(workspace.device), images["y"].to(workspace.device)
         order = torch.randperm(len(y), generator=torch.Generator().manual_seed(0))
         cut = len(y) - round(len(y) * self.recipe.held_out)
         return [(x[part], y[part]) for part in (order[:cut], order[cut:])]
 
-    def seconds(self, bench: Bench) -> float:
-        layout = self.images.layout(bench)
-        return self.recipe.epochs * layout.images * seconds_per_image(self.network, layout, bench.device, True)
+    def seconds(self, workspace: Workspace) -> float:
+        layout = self.images.layout(workspace)
+        return self.recipe.epochs * layout.images * seconds_per_image(self.network, layout, workspace.device, True)
 
     def describe(self) -> str:
         kind = self.network.architecture + (" with dropout" if self.network.dropout else "")
         return f"train {kind} on {self.images.describe()}, seed {self.seed}"
 
-    def _build(self, bench: Bench) -> nn.Sequential:
-        model = self.network.build(*self.images.layout(bench)[1:])
-        return model.to(bench.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    def _build(self, workspace: Workspace) -> nn.Sequential:
+        model = self.network.build(*self.images.layout(workspace)[1:])
+        return model.to(workspace.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def _accuracy(self, model: nn.Module, x: torch.Tensor, y: torch.Tensor, epoch: int) -> float:
         x, y = self.recipe.shuffled(x, y, epoch)  # The authors' held-out images are augmented too.
         return (Ensemble([model]).logits(x)[:, 0].argmax(-1) == y.cpu()).float().mean().item()
-
-
-def train_epoch(
-    model: nn.Module,
-    optimisers: list[torch.optim.Optimizer],
-    recipe: Recipe,
-    x: torch.Tensor,
-    y: torch.Tensor,
-    epoch: int,
-) -> None:
-    """One pass over images that lie on the model's device. No step reads a value back, so a GPU never waits."""
-    model.train()
-    x, y = recipe.shuffled(x, y, epoch)
-    steps = max(1, len(y) // recipe.batch_size)  # Whole batches only: BatchNorm fails on a batch of one.
-    autocast = torch.autocast(x.device.type, torch.bfloat16, enabled=has_bfloat16(x.device), cache_enabled=False)
-    for step in range(steps):
-        batch = slice(step * recipe.batch_size, (step + 1) * recipe.batch_size)
-        with autocast:
-            loss = F.cross_entropy(model(x[batch]), y[batch])
-        loss.backward()
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * recipe.rate(epoch * steps + step, steps)
-            optimiser.step()
-            optimiser.zero_grad()
 
 
 @contextmanager

@@ -13,7 +13,7 @@ import uqbook
 from uqbook.lab.datasets.images import Images
 from uqbook.lab.engine.cache import Tensors
 from uqbook.lab.engine.hardware import seconds_per_image
-from uqbook.lab.engine.jobs import Bench, Job
+from uqbook.lab.engine.jobs import Job, Workspace
 from uqbook.lab.laboratory import Lab
 from uqbook.lab.models.networks import Network
 from uqbook.lab.models.recipes import Recipe
@@ -65,16 +65,18 @@ class Campaign(Job):
         if self.members * self.passes < 2 or (self.passes > 1 and not 0 < self.dropout < 1):
             raise ValueError("Active learning needs at least two members, or two samples with 0 < dropout < 1.")
 
-    def compute(self, bench: Bench) -> Tensors:
-        images, test = (_on(bench, bench.get(job)) for job in (self.images, self.test))
-        order = torch.randperm(len(images["y"]), generator=torch.Generator().manual_seed(0)).to(bench.device)
+    def compute(self, workspace: Workspace) -> Tensors:
+        images, test = (_on(workspace, workspace.get(job)) for job in (self.images, self.test))
+        order = torch.randperm(len(images["y"]), generator=torch.Generator().manual_seed(0)).to(workspace.device)
         cut = len(order) - round(len(order) * self.recipe.held_out)
         pool, held_out = order[:cut], (images["x"][order[cut:]], images["y"][order[cut:]])
-        state = _on(bench, bench.cache.read(bench.progress_key(self)) or self._start(bench, pool, images["y"]))
+        state = _on(
+            workspace, workspace.cache.read(workspace.progress_key(self)) or self._start(workspace, pool, images["y"])
+        )
         for round_ in range(len(state["labels"]), self.budget.rounds):
             start = time.perf_counter()
-            with seeded(bench.device, self.seed, round_ + 1):
-                networks = self._trained(bench, state, images, held_out)
+            with seeded(workspace.device, self.seed, round_ + 1):
+                networks = self._trained(workspace, state, images, held_out)
                 masks = F.dropout(torch.ones(self.passes, 2, HIDDEN), self.dropout)
                 masks[0] = 1
                 accuracy = (self._predictions(networks, masks, test["x"]) == test["y"]).float().mean(1)
@@ -86,16 +88,16 @@ class Campaign(Job):
                     state["fit"] = self._fit(networks, masks, images, state["labelled"])
             state |= {f"weights/{index}": weight.detach() for index, weight in enumerate(networks.weights)}
             state["seconds"] = state["seconds"] + (time.perf_counter() - start)
-            bench.cache.write(bench.progress_key(self), state)
+            workspace.cache.write(workspace.progress_key(self), state)
         return {name: value for name, value in state.items() if not name.startswith("weights/")}
 
-    def seconds(self, bench: Bench) -> float:
-        layout, later = self.images.layout(bench), self.budget.rounds - 1
+    def seconds(self, workspace: Workspace) -> float:
+        layout, later = self.images.layout(workspace), self.budget.rounds - 1
         epochs = self.recipe.epochs + later * len(STRATEGIES) * (self.further_epochs or self.recipe.epochs)
-        scored = (self.budget.candidates or layout.images) + self.test.layout(bench).images
+        scored = (self.budget.candidates or layout.images) + self.test.layout(workspace).images
         checked = epochs * layout.images * self.recipe.held_out * self.recipe.keep_best
         alike = Network("lenet")  # about the same size
-        forward, both = (seconds_per_image(alike, layout, bench.device, training) for training in (False, True))
+        forward, both = (seconds_per_image(alike, layout, workspace.device, training) for training in (False, True))
         looked_at = checked + scored * self.budget.rounds * len(STRATEGIES)
         return self.members * (epochs * self.epoch_size * both + looked_at * forward)
 
@@ -103,10 +105,10 @@ class Campaign(Job):
         kind = "dropout" if self.dropout else "an ensemble"
         return f"active learning with {kind} on {self.images.describe()}, seed {self.seed}"
 
-    def _start(self, bench: Bench, pool: torch.Tensor, y: torch.Tensor) -> Tensors:
-        with seeded(bench.device, self.seed):
+    def _start(self, workspace: Workspace, pool: torch.Tensor, y: torch.Tensor) -> Tensors:
+        with seeded(workspace.device, self.seed):
             shuffled = pool[torch.randperm(len(pool))]
-        classes, each = self.images.layout(bench).classes, self.budget.start_per_class
+        classes, each = self.images.layout(workspace).classes, self.budget.start_per_class
         first = torch.cat([shuffled[y[shuffled] == label][:each] for label in range(classes)])
         total = classes * each + (self.budget.rounds - 1) * self.budget.step
         if len(first) < classes * each or total > len(pool):
@@ -118,19 +120,19 @@ class Campaign(Job):
         return {"labelled": first.repeat(len(STRATEGIES), 1), "accuracy": none, "wrong": none.bool(), **counts}
 
     def _trained(
-        self, bench: Bench, state: Tensors, images: Tensors, held_out: tuple[torch.Tensor, torch.Tensor]
+        self, workspace: Workspace, state: Tensors, images: Tensors, held_out: tuple[torch.Tensor, torch.Tensor]
     ) -> SideBySide:
         """All members of the first strategy, then those of the second, and so on."""
         # In the first round all strategies have the same labels, so one set of members serves them all.
         first = not len(state["labels"])
         labelled, recipe = state["labelled"][: 1 if first else None], self.recipe
         if first or not self.further_epochs:
-            layout = self.images.layout(bench)
+            layout = self.images.layout(workspace)
             weights = _repeated(stack([small_cnn(*layout[1:]) for _ in range(self.members)]), len(labelled))
         else:
             weights = [state[name] for name in sorted(state) if name.startswith("weights/")]
             recipe = replace(recipe, epochs=self.further_epochs)
-        networks = SideBySide([weight.to(bench.device) for weight in weights], self.dropout)
+        networks = SideBySide([weight.to(workspace.device) for weight in weights], self.dropout)
         positions = [_resampled(labelled.shape[1], recipe.epochs, self.epoch_size) for _ in range(self.members)]
         order = labelled[:, torch.stack(positions)].flatten(0, 1).permute(1, 2, 0)
         train(networks, recipe, images["x"], images["y"], order, held_out)
@@ -222,5 +224,5 @@ def _append(state: Tensors, **columns: torch.Tensor) -> None:
     state |= {name: torch.cat([state[name], new], dim=-1) for name, new in columns.items()}
 
 
-def _on(bench: Bench, tensors: Tensors) -> Tensors:
-    return {name: value.to(bench.device) for name, value in tensors.items()}
+def _on(workspace: Workspace, tensors: Tensors) -> Tensors:
+    return {name: value.to(workspace.device) for name, value in tensors.items()}

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from uqbook.lab.datasets.ambiguous import Ambiguous
-from uqbook.lab.datasets.composing import Joined, NoisyLabels, Part
+from uqbook.lab.datasets.composing import Joined, NoisyLabels, Rows
 from uqbook.lab.datasets.images import Images
 from uqbook.lab.datasets.vae import Mixtures, TrainedVAE
 from uqbook.lab.laboratory import Lab
@@ -44,7 +44,7 @@ class DirtyMNIST:
         self.sizes: dict[str, Any] = lab.settings("dirty-mnist")
         self.generator: dict[str, Any] = self.sizes["generator"]
         start, stop = self.generator["rows"]
-        self.digits = Part(lab.split("mnist", "train", stop), start, stop) if start else self._clean("train", stop)
+        self.digits = Rows(lab.split("mnist", "train", stop), start, stop) if start else self._clean("train", stop)
         self.vae = TrainedVAE(self.digits, self.generator["epochs"], self.generator["milestones"], lab.seed_of(0))
 
     def judged(self, split: str, architecture: str = "lenet") -> Logits:
@@ -69,7 +69,7 @@ class DirtyMNIST:
             return Mixtures(self.vae, self._clean(split), rows, self._seed(split), halves=True)
         if judges == "lenet" and self.sizes["official"]:
             return self.lab.split("ambiguous-mnist", split, rows)
-        return Part(self.regenerated(split, judges), 0, rows)
+        return Rows(self.regenerated(split, judges), 0, rows)
 
     def training(self, kind: Training, rows: int) -> Images:
         """`rows` examples: ambiguous digits take the place of clean ones, so every training set is equally large."""
