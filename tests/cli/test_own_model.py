@@ -34,7 +34,7 @@ def files(tmp_path, monkeypatch):
 def invoke(command):
     app = typer.Typer()
     app.command()(own_model.measure)
-    app.command()(own_model.report)
+    app.callback()(lambda: None)  # Keeps `measure` a subcommand.
     return CliRunner().invoke(app, command.split())
 
 
@@ -90,23 +90,6 @@ def test_probabilities_as_logits_warn():
         own_model.measure(["p.npy"], logits=True, out=Path("out.csv"))
 
 
-@pytest.mark.filterwarnings("ignore:The 3 files after --ood")
-@pytest.mark.parametrize(
-    "sources",
-    [
-        "run.npz:logits --ood run.npz:noise",
-        "m*.csv --ood noise=noise-?.csv",
-        "m*.csv --ood noise-0.csv --ood noise-1.csv --ood noise-2.csv",
-    ],
-)
-def test_report_equals_the_python_call(sources):
-    assert invoke(f"report {sources} --logits --labels run.npz:labels --out page.html").exception is None
-    expected = uqbook.report(logits=LOGITS, labels=LABELS, ood={"noise": OOD})
-    page = Path("page.html").read_text(encoding="utf-8")
-    assert '<span class="name">noise</span>' in page
-    assert all(f"{threshold}</b>" in page for threshold in expected.recommendations.threshold)
-
-
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
@@ -116,14 +99,9 @@ def test_report_equals_the_python_call(sources):
         ("measure z.npy --logits --rule renyi", "renyi:ORDER"),
         ("measure z.npy --logits --smoothing 2", "smoothing"),
         ("measure m*.csv --logits --out m1.csv", "one of the input files"),
-        ("report z.npy --logits --labels run.npz --out page.html", "several arrays"),
-        ("report z.npy --logits --labels run.npz:labels --out z.npy", "named like a data file"),
-        ("report z.npy --logits --labels run.npz:labels --out nowhere/page.html", "does not exist"),
-        ("report z.npy --logits --labels run.npz:labels --ood noise-0.csv --out page.html", "is one member"),
     ],
 )
 def test_refusals(command, cause):
     result = invoke(command)
     assert isinstance(result.exception, ValueError)
     assert cause in str(result.exception)
-    assert not Path("page.html").exists()

@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from uqbook.cli import book, experiments, own_model
+from uqbook.cli import book, experiments, own_model, report
 
 app = typer.Typer(
     help="An executable book on predictive uncertainty, and its measures for your own model.",
@@ -19,7 +19,7 @@ app.command()(experiments.run)
 app.command()(experiments.results)
 app.command()(experiments.claims)
 app.command()(own_model.measure)
-app.command()(own_model.report)
+app.command()(report.report)
 app.command()(book.copy)
 
 
