@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 if TYPE_CHECKING:
     from uqbook.files.locations import Location
-    from uqbook.files.predictions import Predictions
+    from uqbook.files.predictions import ModelOutputs
 
 _LAYOUT = "Layout of the files"
 
@@ -77,7 +77,7 @@ def measure(
 
 def _reader(
     logits: bool, probs: bool, sample_axis: int | None, class_axis: int | None, header: bool | None, index: bool | None
-) -> Callable[[list["Location"]], "Predictions"]:
+) -> Callable[[list["Location"]], "ModelOutputs"]:
     from uqbook.files.predictions import read_predictions
 
     if logits == probs:

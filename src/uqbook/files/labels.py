@@ -9,17 +9,17 @@ import numpy as np
 from uqbook.files.arrays import as_numpy, read_array
 from uqbook.files.locations import Location
 from uqbook.files.matrices import whole_number
-from uqbook.files.predictions import Predictions
-from uqbook.files.tables import LABEL_NAMES, Row, Table, is_index_name, number, plain, read_table
+from uqbook.files.predictions import ModelOutputs
+from uqbook.files.tables import LABEL_NAMES, Row, Sheet, is_index_name, number, plain, read_table
 
 
-def read_labels(location: Location, predictions: Predictions, names: Sequence[str] | None) -> np.ndarray:
+def read_labels(location: Location, predictions: ModelOutputs, names: Sequence[str] | None) -> np.ndarray:
     """Class numbers from a file, checked against the predictions."""
     values = _from_text(location, predictions, names) if location.is_text else read_array(location)
     return class_numbers(values, str(location), predictions, names)
 
 
-def class_numbers(values: Any, source: str, predictions: Predictions, names: Sequence[str] | None) -> np.ndarray:
+def class_numbers(values: Any, source: str, predictions: ModelOutputs, names: Sequence[str] | None) -> np.ndarray:
     labels, inputs, classes = as_numpy(values), len(predictions), predictions.classes
     if labels.shape == (inputs, classes) and labels.dtype.kind in "biuf":
         if not (np.isin(labels, (0, 1)).all() and (labels.sum(axis=1) == 1).all()):
@@ -68,7 +68,7 @@ def _unknown(source: str, cells: list[str], by_number: dict[str, int], by_name: 
     return f"{start}, out of range: the classes are numbered 0 to {len(known) - 1}.{from_one}"
 
 
-def _from_text(location: Location, predictions: Predictions, names: Sequence[str] | None) -> np.ndarray:
+def _from_text(location: Location, predictions: ModelOutputs, names: Sequence[str] | None) -> np.ndarray:
     table = read_table(location.path, spaces=False)
     if all(number(word) is not None for word in table.rows[-1].cells[0].split()[:2]) and len(table.rows[-1].cells) == 1:
         table = read_table(location.path) if " " in table.rows[-1].cells[0] else table
@@ -87,7 +87,7 @@ def _from_text(location: Location, predictions: Predictions, names: Sequence[str
     return cells[:, column]
 
 
-def _split(table: Table, predictions: Predictions, names: Sequence[str] | None) -> tuple[list[str] | None, list[Row]]:
+def _split(table: Sheet, predictions: ModelOutputs, names: Sequence[str] | None) -> tuple[list[str] | None, list[Row]]:
     """The last row above the data, and the data."""
     rows, known = table.rows, {_key(name) for name in names or ()}
     extra = len(rows) - len(predictions)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from uqbook.files.tables import LABEL_NAMES, Row, Table, is_index_name, is_integer, number, plain, read_table
+from uqbook.files.tables import LABEL_NAMES, Row, Sheet, is_index_name, is_integer, number, plain, read_table
 
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "#div/0!", "#num!", "#value!", "#ref!"}
 
@@ -137,7 +137,7 @@ def _is_spare(name: str, body: list[Row], column: int) -> bool:
     return all(value is None or value.is_integer() for value in values) and (plain(name) != "y" or len(set(values)) > 2)
 
 
-def _values(table: Table, body: list[Row], columns: list[int]) -> np.ndarray:
+def _values(table: Sheet, body: list[Row], columns: list[int]) -> np.ndarray:
     values = np.empty((len(body), len(columns)))
     marks = set()
     for position, row in enumerate(body):

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from uqbook.files.locations import Location, expand, ordered_like
-from uqbook.files.predictions import Predictions
+from uqbook.files.predictions import ModelOutputs
 
 
 def read_ood(
-    arguments: list[str], members: list[Location], test: Predictions, read: Callable[[list[Location]], Predictions]
-) -> dict[str, Predictions]:
+    arguments: list[str], members: list[Location], test: ModelOutputs, read: Callable[[list[Location]], ModelOutputs]
+) -> dict[str, ModelOutputs]:
     """Each argument is a set. Only if each holds one member, and together they hold all, are they one set."""
     groups = [_named(argument) for argument in arguments]
     sets = [read(ordered_like(files, members)) for _, files in groups]
@@ -19,7 +19,7 @@ def read_ood(
         files = [file for _, group in groups for file in group]
         warnings.warn(f"The {len(files)} files after --ood were read as the members of one OOD set.", stacklevel=2)
         groups, sets = [(groups[0][0], files)], [read(files)]
-    named: dict[str, Predictions] = {}
+    named: dict[str, ModelOutputs] = {}
     for (name, files), predictions in zip(groups, sets, strict=True):
         if predictions.samples == 1 < test.samples:
             raise ValueError(

@@ -19,7 +19,7 @@ BLOCK_INPUTS = 2**14
 
 
 @dataclass(frozen=True)
-class Part:
+class NamedArray:
     """One file or array. `open` gives it as (..., samples, classes)."""
 
     name: str
@@ -27,8 +27,8 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Predictions:
-    parts: list[Part]
+class ModelOutputs:
+    arrays: list[NamedArray]
     probs: bool
     shape: tuple[int, ...]  # of the inputs: one axis, or several for pixels or tokens
     samples: int
@@ -40,6 +40,11 @@ class Predictions:
         return math.prod(self.shape)
 
     @property
+    def name(self) -> str:
+        """The first file, or the argument, that the values came from."""
+        return self.arrays[0].name
+
+    @property
     def units(self) -> str:
         """The keyword under which `decompose` takes these values."""
         return "probs" if self.probs else "logits"
@@ -48,7 +53,7 @@ class Predictions:
         """The checked values of some inputs."""
         where = np.unravel_index(positions, self.shape)
         # Mapping a file anew for each block releases the pages of the one before.
-        blocks = [check_block(part.open()[where], self.probs, part.name, where) for part in self.parts]
+        blocks = [check_block(each.open()[where], self.probs, each.name, where) for each in self.arrays]
         return np.concatenate(blocks, axis=1) if len(blocks) > 1 else blocks[0]
 
     def blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -63,27 +68,27 @@ class Predictions:
         if self.probs or not all(could_be_probabilities(block) for _, block in self.blocks()):
             return None
         return (
-            f"{self.parts[0].name} was given as logits, but its rows lie in [0, 1] and sum to 1. "
+            f"{self.name} was given as logits, but its rows lie in [0, 1] and sum to 1. "
             "If they are probabilities, every result is wrong: pass them as probs."
         )
 
-    def in_order(self, names: list[str]) -> "Predictions":
+    def in_order(self, names: list[str]) -> "ModelOutputs":
         """These predictions with their columns in the order of `names`, if their header has the same names."""
         order = _column_order(self.class_names or [], names)
         if order is None or self.class_names == [str(k) for k in range(self.classes)]:  # Those are just positions.
             return self
-        parts = [Part(part.name, partial(np.asarray, part.open()[..., order])) for part in self.parts]
-        return replace(self, parts=parts, class_names=names)
+        arrays = [NamedArray(each.name, partial(np.asarray, each.open()[..., order])) for each in self.arrays]
+        return replace(self, arrays=arrays, class_names=names)
 
 
-def from_array(values: Any, name: str, *, probs: bool, sample_axis: int = -2, class_axis: int = -1) -> Predictions:
+def from_array(values: Any, name: str, *, probs: bool, sample_axis: int = -2, class_axis: int = -1) -> ModelOutputs:
     array = as_numpy(values)
     if array.ndim < 3:
         raise ValueError(
             f"{name} has shape {array.shape}, but needs axes for inputs, samples and classes. "
             "For a single model, add one with values[:, None]."
         )
-    return _assemble([Part(name, lambda: _arrange(array, name, sample_axis, class_axis))], probs)
+    return _assemble([NamedArray(name, lambda: _arrange(array, name, sample_axis, class_axis))], probs)
 
 
 def read_predictions(
@@ -94,7 +99,7 @@ def read_predictions(
     class_axis: int | None = None,
     header: bool | None = None,
     index: bool | None = None,
-) -> Predictions:
+) -> ModelOutputs:
     """One stacked array, or one file of (inputs, classes) for each member."""
     seen = set()
     for file in files:
@@ -107,18 +112,20 @@ def read_predictions(
         raise ValueError("With several files each one is a sample, so leave out --sample-axis.")
     tables = {file: read_matrix(file.path, probs=probs, header=header, index=index) for file in files if file.is_text}
     tables = _aligned(tables)
-    parts = []
+    arrays = []
     for file in files:
         load: Callable[[], np.ndarray] = partial(read_array, file)
         if file.suffix != ".npy":
             load = partial(np.asarray, tables[file].values if file.is_text else load())
         axis = _sample_axis(str(file), load().shape, len(files), sample_axis, class_axis)
-        parts.append(Part(str(file), partial(_open, load, str(file), axis, -1 if class_axis is None else class_axis)))
+        arrays.append(
+            NamedArray(str(file), partial(_open, load, str(file), axis, -1 if class_axis is None else class_axis))
+        )
     if class_axis in (0, -2):  # A transposed table has the inputs' names in its header.
-        return _assemble(parts, probs)
+        return _assemble(arrays, probs)
     names = next((table.classes for table in tables.values() if table.classes), None)
     ids = next((table.ids for table in tables.values() if table.ids), None)
-    return _assemble(parts, probs, names, ids if sample_axis is None else None)
+    return _assemble(arrays, probs, names, ids if sample_axis is None else None)
 
 
 def _sample_axis(
@@ -171,22 +178,22 @@ def _arrange(array: np.ndarray, name: str, sample_axis: int | None, class_axis: 
 
 
 def _assemble(
-    parts: list[Part], probs: bool, names: list[str] | None = None, ids: list[str] | None = None
-) -> Predictions:
-    shapes = [part.open().shape for part in parts]
-    for part, shape in zip(parts, shapes, strict=True):
+    arrays: list[NamedArray], probs: bool, names: list[str] | None = None, ids: list[str] | None = None
+) -> ModelOutputs:
+    shapes = [each.open().shape for each in arrays]
+    for each, shape in zip(arrays, shapes, strict=True):
         if shape != shapes[0]:
-            found, first = ((*each[:-2], each[-1]) for each in (shape, shapes[0]))
+            found, first = ((*axes[:-2], axes[-1]) for axes in (shape, shapes[0]))
             raise ValueError(
-                f"The members have different shapes: {part.name} has {found}, but {parts[0].name} has {first}. "
+                f"The members have different shapes: {each.name} has {found}, but {arrays[0].name} has {first}. "
                 "Each needs the same inputs and classes."
             )
     *inputs, samples, classes = shapes[0]
     if classes < 2:
         raise ValueError(
-            f"{parts[0].name} has one class. For a binary model, save the two columns (1 - p, p), or (0, logit)."
+            f"{arrays[0].name} has one class. For a binary model, save the two columns (1 - p, p), or (0, logit)."
         )
-    return Predictions(parts, probs, tuple(inputs), samples * len(parts), classes, names, ids)
+    return ModelOutputs(arrays, probs, tuple(inputs), samples * len(arrays), classes, names, ids)
 
 
 def _aligned(tables: dict[Location, Matrix]) -> dict[Location, Matrix]:

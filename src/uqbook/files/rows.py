@@ -7,11 +7,11 @@ import numpy as np
 from scipy import special
 
 from uqbook.files.output import inert
-from uqbook.files.predictions import Predictions
+from uqbook.files.predictions import ModelOutputs
 
 
 def measure_rows(
-    predictions: Predictions, measures: Sequence[str], names: Sequence[str] | None, *, rule: Any, smoothing: float
+    predictions: ModelOutputs, measures: Sequence[str], names: Sequence[str] | None, *, rule: Any, smoothing: float
 ) -> Iterator[Sequence[Any]]:
     """A header, then a row for each input. Without `measures`, all of them; with `names`, the predicted class too."""
     from uqbook.measures.decomposition import decompose

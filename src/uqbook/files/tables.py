@@ -20,7 +20,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class Sheet:
     """Rows without comments, blank lines or empty margins. `comment` is a header as numpy.savetxt writes it."""
 
     path: Path
@@ -54,7 +54,7 @@ def read_lines(path: Path) -> list[str]:
     return text.split("\n")
 
 
-def read_table(path: Path, *, spaces: bool = True) -> Table:
+def read_table(path: Path, *, spaces: bool = True) -> Sheet:
     """Split at tabs, semicolons, commas or bars, or else, if `spaces` allows, at runs of spaces."""
     lines = read_lines(path)
     comments = [line for line in lines if _COMMENT.match(line)]
@@ -72,7 +72,7 @@ def read_table(path: Path, *, spaces: bool = True) -> Table:
     comment = next(csv.reader([comments[-1].lstrip("# ").strip()], delimiter=delimiter)) if comments else None
     if comment is not None and len(comment) != len(rows[-1].cells):
         comment = None
-    return Table(path, rows, comment)
+    return Sheet(path, rows, comment)
 
 
 def number(cell: str) -> float | None:

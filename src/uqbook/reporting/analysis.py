@@ -10,7 +10,7 @@ import pandas as pd
 
 from uqbook.files.labels import class_numbers
 from uqbook.files.names import class_names
-from uqbook.files.predictions import Predictions, from_array
+from uqbook.files.predictions import ModelOutputs, from_array
 from uqbook.measures.rules import Rule
 from uqbook.reporting import thresholds
 from uqbook.reporting.cautions import cautions
@@ -77,7 +77,7 @@ def report(
     if (logits is None) == (probs is None):
         raise ValueError("Give exactly one of logits= and probs=.")
 
-    def wrap(values: Any, name: str) -> Predictions:
+    def wrap(values: Any, name: str) -> ModelOutputs:
         return from_array(values, name, probs=logits is None, sample_axis=sample_axis, class_axis=class_axis)
 
     test = wrap(probs, "probs") if logits is None else wrap(logits, "logits")
@@ -92,11 +92,11 @@ def report(
     return result
 
 
-def check_sets(test: Predictions, ood: Mapping[str, Predictions]) -> None:
+def check_sets(test: ModelOutputs, ood: Mapping[str, ModelOutputs]) -> None:
     if TEST in ood:
         raise ValueError(f"The name {TEST!r} is taken by the labelled inputs. Give the OOD set another.")
     for predictions in (test, *ood.values()):
-        source = predictions.parts[0].name
+        source = predictions.name
         if len(predictions.shape) > 1:
             raise ValueError(
                 f"{source} has inputs of shape {predictions.shape}, such as pixels or tokens. The report's intervals "
@@ -115,9 +115,9 @@ def check_sets(test: Predictions, ood: Mapping[str, Predictions]) -> None:
 
 
 def analyse(
-    predictions: Predictions,
+    predictions: ModelOutputs,
     labels: np.ndarray,
-    ood_predictions: Mapping[str, Predictions],
+    ood_predictions: Mapping[str, ModelOutputs],
     names: Sequence[str] | None,
     *,
     coverage: float,

@@ -41,7 +41,7 @@ def render(report: Report, evidence: Evidence) -> str:
     return environment.get_template("report.html").render(
         test=evidence.test.predictions,
         sets={name: scored.predictions for name, scored in sets.items()},
-        title=PurePath(evidence.test.predictions.parts[0].name).name,
+        title=PurePath(evidence.test.predictions.name).name,
         recipe=evidence.recipe,
         seed=evidence.seed,
         cautions=report.cautions,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from uqbook.files.predictions import Predictions
+from uqbook.files.predictions import ModelOutputs
 from uqbook.measures.decomposition import decompose
 from uqbook.measures.names import KEYS, MEASURES
 from uqbook.measures.rules import Renyi, Rule, find_rule
@@ -66,14 +66,14 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Scored:
-    predictions: Predictions
+    predictions: ModelOutputs
     scores: pd.DataFrame
     models: dict[str, pd.DataFrame]  # for "single" and "average": prediction, confidence and, given labels, nll
     epistemic_share: float  # the mutual information's share of the entropy, over all inputs
     distinct_samples: int
 
 
-def score(predictions: Predictions, recipe: Recipe, labels: np.ndarray | None = None) -> Scored:
+def score(predictions: ModelOutputs, recipe: Recipe, labels: np.ndarray | None = None) -> Scored:
     scores = []
     models: dict[str, list[pd.DataFrame]] = {"single": [], "average": []}
     total = expected = 0.0
