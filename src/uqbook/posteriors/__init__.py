@@ -6,6 +6,7 @@ Sample 0 is the single model. Sample n is the same model for every input, batch 
 import copy
 import itertools
 import warnings
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -15,6 +16,8 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 from torch.utils.data import DataLoader
+
+from uqbook.posteriors.precision import without_tf32
 
 
 class Posterior:
@@ -33,17 +36,18 @@ class Posterior:
             raise ValueError("Pass a tensor of the type that the model takes, such as torch.tensor(inputs).float().")
         device = next(itertools.chain(self._models.parameters(), [torch.empty(0)])).device
         batches = inputs.split(batch_size) if isinstance(inputs, torch.Tensor) else inputs
-        # cuDNN would round convolutions to TF32, whose noise looks like disagreement.
-        with evaluating(self._models), torch.no_grad(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        with evaluating(self._models), torch.no_grad(), without_tf32():
             parts = [
-                torch.stack(self._sample((x if isinstance(x, torch.Tensor) else x[0]).to(device)), dim=1).float().cpu()
-                for x in batches
+                torch.stack(self._sample((x if isinstance(x, torch.Tensor) else x[0]).to(device), index), dim=1)
+                .float()
+                .cpu()
+                for index, x in enumerate(batches)
             ]
         if not parts:
             raise ValueError("There are no inputs. An iterator that was used before is empty: pass a DataLoader.")
         return torch.cat(parts)
 
-    def _sample(self, x: torch.Tensor) -> list[torch.Tensor]:
+    def _sample(self, x: torch.Tensor, index: int) -> list[torch.Tensor]:
         raise NotImplementedError
 
 
@@ -61,7 +65,7 @@ class Ensemble(Posterior):
         if not self._models:
             raise ValueError("An ensemble needs at least one model.")
 
-    def _sample(self, x: torch.Tensor) -> list[torch.Tensor]:
+    def _sample(self, x: torch.Tensor, index: int) -> list[torch.Tensor]:
         return [model(x) for model in self._models]
 
 
@@ -69,22 +73,34 @@ class Dropout(Posterior):
     """MC dropout (Gal and Ghahramani, 2016): one pass without dropout, then `samples - 1` fixed masks.
 
     A mask is drawn from `seed` and shared by all inputs, which must have one shape, batch axis first. Only
-    `nn.Dropout` and `nn.Dropout1d` to `3d` layers count; calls of `F.dropout` stay off.
+    `nn.Dropout` and `nn.Dropout1d` to `3d` layers count; calls of `F.dropout` stay off. With `masks="per-input"`
+    each input has masks of its own, as in the paper.
 
     >>> model = nn.Sequential(nn.Linear(4, 16), nn.Dropout(0.2), nn.Linear(16, 3))
     >>> Dropout(model, samples=10).logits(torch.zeros(20, 4)).shape
     torch.Size([20, 10, 3])
     """
 
-    def __init__(self, model: nn.Module, samples: int = 10, seed: int = 0) -> None:
+    def __init__(self, model: nn.Module, samples: int = 10, seed: int = 0, masks: str = "shared") -> None:
         super().__init__([model])
+        if masks not in ("shared", "per-input"):
+            raise ValueError(f'masks is "shared" or "per-input", not {masks!r}.')
+        self._seed, self._masks = seed, masks
         kinds = (nn.Dropout, nn.Dropout1d, nn.Dropout2d, nn.Dropout3d)
         self._layers = [layer for layer in model.modules() if isinstance(layer, kinds) and 0 < layer.p < 1]
         if not self._layers:
             raise ValueError("The model has no dropout layer with 0 < p < 1, so all samples would be equal.")
         self._seeds = np.random.SeedSequence(seed).generate_state(_draws(samples)).tolist()
 
-    def _sample(self, x: torch.Tensor) -> list[torch.Tensor]:
+    def _sample(self, x: torch.Tensor, index: int) -> list[torch.Tensor]:
+        if self._masks == "per-input":
+            samples = [self._models[0](x)]
+            with evaluating(self._models), torch.random.fork_rng([x.device] if x.is_cuda else []):
+                source = torch.cuda.default_generators[x.device.index] if x.is_cuda else torch.default_generator
+                source.manual_seed(batch_seed(self._seed, index, [x]))
+                for layer in self._layers:
+                    layer.training = True
+                return samples + [self._models[0](x) for _ in self._seeds]
         generator = torch.Generator()
 
         def mask(layer: Any, arguments: Any, output: torch.Tensor) -> torch.Tensor:
@@ -108,7 +124,7 @@ class LastLayer(Posterior):
         super().__init__([model])
         self._layer, self.draws = layer, draws
 
-    def _sample(self, x: torch.Tensor) -> list[torch.Tensor]:
+    def _sample(self, x: torch.Tensor, index: int) -> list[torch.Tensor]:
         seen: list[torch.Tensor] = []
         with self._layer.register_forward_pre_hook(lambda layer, arguments: seen.append(arguments[0])):
             single = self._models[0](x)
@@ -138,7 +154,9 @@ class Laplace(LastLayer):
 
         count, device = _draws(samples), next(model.parameters()).device
         name = _last_layer(model, next(iter(training_loader))[0].to(device))
-        fitted = laplace.KronLLLaplace(copy.deepcopy(model).requires_grad_(), "classification", last_layer_name=name)
+        fitted: Any = laplace.KronLLLaplace(
+            copy.deepcopy(model).requires_grad_(), "classification", last_layer_name=name
+        )
         with warnings.catch_warnings():
             # It warns of its default link function, which sampling weights does not use.
             warnings.filterwarnings("ignore", "By default `link_approx`")
@@ -146,7 +164,52 @@ class Laplace(LastLayer):
             fitted.optimize_prior_precision(pred_type="glm", method="marglik")
         # Drawn once: `predictive_samples` would draw other models for each batch, and return probabilities.
         draws = fitted.sample(count, torch.Generator(device).manual_seed(seed)).detach()
+        precision = fitted.posterior_precision
+        self.factors = {"mean": fitted.mean.detach(), "prior": fitted.prior_precision.detach()}
+        for part, values, vectors in zip(
+            ["weight", "bias"], precision.eigenvalues, precision.eigenvectors, strict=False
+        ):
+            for side, value, vector in zip(["out", "in"], values, vectors, strict=False):
+                self.factors |= {f"{part} {side} values": value, f"{part} {side} vectors": vector.contiguous()}
         super().__init__(model, model.get_submodule(name), draws)  # type: ignore[arg-type]
+
+
+class Redrawn(LastLayer):
+    """Laplace from its stored `factors`, with new draws for each block of `every` inputs."""
+
+    def __init__(
+        self, model: nn.Module, layer: nn.Linear, factors: dict[str, torch.Tensor], samples: int, seed: int, every: int
+    ) -> None:
+        super().__init__(model, layer, torch.empty(0))
+        self._factors, self._count, self._seed, self._every = factors, _draws(samples), seed, every
+
+    def logits(self, inputs: Any, batch_size: int = 250) -> torch.Tensor:
+        parts = []
+        for index, block in enumerate(inputs.split(self._every)):
+            generator = torch.Generator().manual_seed(batch_seed(self._seed, index, [block]))
+            self.draws = draw(self._factors, self._count, generator)
+            parts.append(super().logits(block, batch_size))
+        return torch.cat(parts)
+
+
+def draw(factors: dict[str, torch.Tensor], count: int, generator: torch.Generator) -> torch.Tensor:
+    """Rows of weights, then biases: the mean, plus white noise times the inverse square root of the precision."""
+    mean, prior = factors["mean"], factors["prior"]
+    noise = torch.randn(count, len(mean), generator=generator, dtype=mean.dtype, device=mean.device)
+    left, right = factors["weight out vectors"], factors["weight in vectors"]
+    precision = factors["weight out values"].outer(factors["weight in values"]) + prior
+    weights = noise[:, : precision.numel()].unflatten(1, precision.shape)
+    steps = [(left @ (left.T @ weights @ right * precision.rsqrt()) @ right.T).flatten(1)]
+    if (vectors := factors.get("bias out vectors")) is not None:
+        biases = noise[:, precision.numel() :]
+        steps.append((biases @ vectors * (factors["bias out values"] + prior).rsqrt()) @ vectors.T)
+    return mean + torch.cat(steps, dim=1)
+
+
+def batch_seed(seed: int, index: int, tensors: Iterable[torch.Tensor]) -> int:
+    """A seed for one batch. Its contents count, so that two data sets do not get the same noise row by row."""
+    contents = [zlib.crc32(x.detach().cpu().contiguous().flatten().view(torch.uint8).numpy().data) for x in tensors]
+    return int(np.random.SeedSequence([seed, index, *contents]).generate_state(1)[0])
 
 
 @contextmanager

@@ -1,8 +1,9 @@
 """Jobs that turn trained networks into the logits of posterior samples."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, cast
 
+from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
 from uqbook import posteriors
@@ -10,7 +11,7 @@ from uqbook.lab.datasets.images import Images
 from uqbook.lab.engine.cache import Tensors
 from uqbook.lab.engine.hardware import seconds_per_image
 from uqbook.lab.engine.jobs import Job, Workspace
-from uqbook.lab.models.training import Trained
+from uqbook.lab.models.training import Trained, seeded
 
 
 @dataclass(frozen=True)
@@ -54,32 +55,47 @@ class EnsembleSamples(Samples):
 class DropoutSamples(Samples):
     trained: Trained
     samples: int
+    masks: str = "shared"  # or "per-input", as the authors draw them
 
     @property
     def passes(self) -> int:
         return self.samples
 
     def posterior(self, workspace: Workspace) -> posteriors.Posterior:
-        return posteriors.Dropout(self.trained.model(workspace), self.samples, self.trained.seed)
+        return posteriors.Dropout(self.trained.model(workspace), self.samples, self.trained.seed, self.masks)
 
 
 @dataclass(frozen=True)
 class LaplaceSamples(Samples):
     trained: Trained
     samples: int
+    augmented: bool = False  # fit on one augmented pass over the images, as the authors do
+    redraw: int = 0  # draw anew for every so many images (the authors: 256); 0 keeps one set of draws
 
     stored: ClassVar[bool] = True
 
+    def __post_init__(self) -> None:
+        if self.redraw < 0:
+            raise ValueError(f"redraw is a number of images, or 0 for never, not {self.redraw}.")
+
     def compute(self, workspace: Workspace) -> Tensors:
         model, (x, y) = self.trained.model(workspace), self.trained.parts(workspace)[0]
+        if self.augmented:
+            epoch = self.trained.recipe.epochs  # the one that would follow training
+            with seeded(workspace.device, self.trained.seed, epoch + 1):
+                x, y = self.trained.recipe.shuffled(x, y, epoch)
         # Only the last layer's curvature is needed, so the body runs once and without gradients.
         features = posteriors.Ensemble([model[:-1]]).logits(x)[:, 0]
         loader = DataLoader(TensorDataset(features, y.cpu()), batch_size=1000)
-        return {"draws": posteriors.Laplace(model[-1:], loader, self.samples, self.trained.seed).draws}
+        fitted = posteriors.Laplace(model[-1:], loader, self.samples, self.trained.seed)
+        return fitted.factors if self.redraw else {"draws": fitted.draws}
 
     def posterior(self, workspace: Workspace) -> posteriors.Posterior:
         model = self.trained.model(workspace)
-        return posteriors.LastLayer(model, model[-1], workspace.get(self)["draws"])  # type: ignore[arg-type]
+        layer, fitted = cast(nn.Linear, model[-1]), workspace.get(self)
+        if self.redraw:
+            return posteriors.Redrawn(model, layer, fitted, self.samples, self.trained.seed, self.redraw)
+        return posteriors.LastLayer(model, layer, fitted["draws"])
 
     def seconds(self, workspace: Workspace) -> float:
         return forward_seconds(self.trained, self.trained.images, workspace)

@@ -12,6 +12,7 @@ from torch.nn import functional as F
 
 from uqbook.lab.models.layers import Normalise
 from uqbook.lab.models.recipes import Recipe
+from uqbook.posteriors.precision import without_tf32
 
 HIDDEN = 32
 
@@ -53,7 +54,7 @@ class SideBySide(nn.Module):
         masks = torch.ones(1, 2, HIDDEN) if masks is None else masks
         # On a CPU, a batch's activations should stay in the cache.
         batches = x.split(max(1, 1000 // self.count) if x.device.type == "cpu" else 500)
-        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        with without_tf32():
             hidden = torch.cat([self._first_hidden(self.normalise(batch), groups=1) for batch in batches], dim=1)
         return torch.stack([self._head(hidden, *pair) for pair in masks.to(hidden)], dim=2)
 
