@@ -1,8 +1,11 @@
 """The few layers that the networks need beyond torch's."""
 
+from typing import Any
+
 import torch
 from torch import nn
 from torch.nn import functional as F
+from torch.nn.grad import conv2d_input
 
 # Both papers normalise every set with the statistics of MNIST or of CIFAR-10.
 STATISTICS = {1: ([0.1307], [0.3081]), 3: ([0.4914, 0.4822, 0.4465], [0.2023, 0.1994, 0.2010])}
@@ -43,22 +46,68 @@ class SmallMapConv2d(nn.Conv2d):
         return y.view(len(x), 2, 2, -1).permute(0, 3, 1, 2)
 
 
+class SubsampledConv2d(nn.Conv2d):
+    """A strided 1 x 1 convolution, computed as subsampling and then a convolution of stride 1: the same function.
+
+    oneDNN's AVX2 kernel for the strided form corrupts the heap in the backward pass, given fewer than 8 input channels
+    in channels-last order on one thread (seen in torch 2.14).
+    """
+
+    @staticmethod
+    def fits(layer: nn.Module) -> bool:
+        return (
+            type(layer) is nn.Conv2d and (layer.kernel_size, layer.padding) == ((1, 1), (0, 0)) and layer.stride[0] > 1
+        )
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return F.conv2d(x[..., :: self.stride[0], :: self.stride[1]], self.weight, self.bias, groups=self.groups)
+
+
+class PreActivationBlock(nn.Module):
+    """The block of a Wide-ResNet (Zagoruyko and Komodakis, 2016), whose dropout regularises the training.
+
+    As in Kirsch et al.'s code, the shortcut reads the block's input before it is normalised.
+    """
+
+    def __init__(self, inputs: int, outputs: int, stride: int, dropout: float) -> None:
+        super().__init__()
+        self.residual = nn.Sequential(
+            *(nn.BatchNorm2d(inputs), nn.ReLU(True), nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False)),
+            *(nn.BatchNorm2d(outputs), nn.ReLU(True), nn.Dropout(dropout)),
+            nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False),
+        )
+        same = stride == 1 and inputs == outputs
+        self.shortcut = nn.Identity() if same else nn.Conv2d(inputs, outputs, 1, stride, bias=False)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return self.residual(x) + self.shortcut(x)
+
+
 class CappedSpectralNorm(nn.Module):
-    """A parametrisation that shrinks a weight whose spectral norm exceeds `cap`, with one power iteration a step."""
+    """A parametrisation that shrinks a convolution's weight until it stretches no map of this `side` by over `cap`.
 
-    left: torch.Tensor
+    The norm is the operator's (Gouk et al., 2021), which can be three times that of the flattened 3 x 3 filters. Each
+    training step improves its estimate by one power iteration.
+    """
 
-    def __init__(self, weight: torch.Tensor, cap: float) -> None:
+    direction: torch.Tensor  # the map that is stretched most
+
+    def __init__(self, convolution: nn.Conv2d, side: int, cap: float) -> None:
         super().__init__()
         self.cap = cap
-        self.register_buffer("left", F.normalize(torch.randn(len(weight)), dim=0))
+        self.geometry: dict[str, Any] = {"groups": convolution.groups}
+        if convolution.kernel_size == (1, 1):
+            side = 1  # It treats all pixels alike, so one has the same norm.
+        else:
+            self.geometry |= {"stride": convolution.stride, "padding": convolution.padding}
+        self.register_buffer("direction", torch.randn(1, convolution.in_channels, side, side))
 
     def forward(self, weight: torch.Tensor) -> torch.Tensor:
-        matrix = weight.flatten(1)
         with torch.autocast(weight.device.type, enabled=False):
-            with torch.no_grad():
-                right = F.normalize(matrix.T @ self.left, dim=0)
-                left = F.normalize(matrix @ right, dim=0)
-                if self.training:
-                    self.left.copy_(left)
-            return weight / (left @ matrix @ right / self.cap).clamp(min=1)
+            if self.training:
+                with torch.no_grad():
+                    image = F.conv2d(self.direction, weight, **self.geometry)
+                    back = conv2d_input(self.direction.shape, weight, image, **self.geometry)
+                    self.direction = F.normalize(back, dim=(1, 2, 3))  # type: ignore[arg-type]
+            norm = F.conv2d(self.direction, weight, **self.geometry).norm()
+            return weight / (norm / self.cap).clamp(min=1)

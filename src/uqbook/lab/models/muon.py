@@ -1,11 +1,13 @@
 """The Muon optimiser of Jordan et al. (2024), for convolution filters.
 
-torch's own takes matrices only and computes in bfloat16, which is very slow on a CPU without it.
+torch's own takes matrices only and always computes in bfloat16, which is very slow on a CPU without it.
 """
 
 from collections.abc import Iterable
 
 import torch
+
+from uqbook.lab.engine.hardware import has_bfloat16
 
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
@@ -35,5 +37,6 @@ class Muon(torch.optim.Optimizer):
                 velocity = self.state[weight]["velocity"].mul_(group["momentum"]).add_(weight.grad)
                 # In channels-last order the reshape copies nothing.
                 direction = weight.grad.add(velocity, alpha=group["momentum"]).permute(0, 2, 3, 1)
-                update = orthogonalise(direction.reshape(len(weight), -1)).view(direction.shape)
+                matrix = direction.reshape(len(weight), -1)
+                update = orthogonalise(matrix.bfloat16() if has_bfloat16(weight.device) else matrix).view_as(direction)
                 weight.mul_(len(weight) ** 0.5 / weight.norm()).permute(0, 2, 3, 1).sub_(update, alpha=group["lr"])

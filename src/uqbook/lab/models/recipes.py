@@ -37,6 +37,11 @@ class Recipe:
         if any(not 0 < epoch <= self.epochs for epoch in self.snapshots):
             raise ValueError(f"The snapshots {self.snapshots} must lie within the {self.epochs} epochs.")
 
+    @property
+    def revision(self) -> int:
+        """Part of the cache key. It rises whenever the same options would train to other weights."""
+        return 2 if self.optimiser == "muon" else 1
+
     def optimisers(self, model: nn.Module) -> list[torch.optim.Optimizer]:
         return OPTIMISERS[self.optimiser](self, list(model.parameters()))
 
