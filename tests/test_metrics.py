@@ -7,7 +7,7 @@ import torch
 from pytest import approx
 from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
-from uqbook import metrics
+from uqbook import dirichlet, metrics, regression
 
 
 def test_ties_among_the_positives():
@@ -75,3 +75,18 @@ def test_a_score_that_knows_nothing_gets_the_plain_accuracy():
 def test_bad_input(metric, arguments, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         metric(*arguments)
+
+
+@pytest.mark.parametrize(
+    "function", [metrics.auroc, metrics.auarc, dirichlet.fit, regression.variances, regression.decompose]
+)
+@pytest.mark.parametrize("nest", [lambda x: x, lambda x: [[x]]], ids=["array", "lists of arrays"])
+def test_a_mask_is_never_ignored(function, nest):
+    plain, masked = nest(np.array([0.0, 1.0])), nest(np.ma.array([0.0, 1.0], mask=[False, True]))
+    for arguments in [(masked, plain), (plain, masked)]:
+        with pytest.raises(ValueError, match="has masked entries"):
+            function(*arguments)
+
+
+def test_a_mask_that_hides_nothing():
+    assert metrics.auroc(np.ma.array([1, 2], mask=False), [0, 1]) == 1

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from uqbook.measures.arrays import as_numpy, real
+
 __all__ = ["accuracy_retention_curve", "auarc", "aupr", "auroc", "fpr_at_tpr"]
 
 
@@ -113,7 +115,7 @@ def _split(scores: Any, positive: Any) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _paired(scores: Any, labels: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
-    scores, labels = _numbers(scores, "scores"), _numbers(labels, name)
+    scores, labels = real(as_numpy(scores, "scores"), "scores"), real(as_numpy(labels, name), name)
     if scores.shape != labels.shape or not scores.size:
         raise ValueError(
             f"scores has shape {scores.shape} and {name} {labels.shape}. Give one of each for every input, and at "
@@ -121,16 +123,6 @@ def _paired(scores: Any, labels: Any, name: str) -> tuple[np.ndarray, np.ndarray
         )
     _require(~np.isnan(scores), scores, "scores", "NaN has no rank: repair or drop that input.")
     return scores, labels
-
-
-def _numbers(values: Any, name: str) -> np.ndarray:
-    if hasattr(values, "detach"):  # a tensor, recognised without importing torch; NumPy has no bfloat16
-        values = values.detach().cpu()
-        values = values.double() if values.is_floating_point() else values
-    array = np.asarray(values)
-    if array.dtype.kind not in "biuf":
-        raise ValueError(f"{name} must hold real numbers or booleans, not {array.dtype}.")
-    return array
 
 
 def _require(sound: np.ndarray, values: np.ndarray, name: str, remedy: str) -> None:

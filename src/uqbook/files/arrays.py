@@ -10,6 +10,7 @@ import numpy as np
 from safetensors import safe_open
 
 from uqbook.files.locations import Location
+from uqbook.measures.arrays import as_numpy
 
 MAX_LOADED_BYTES = 4 * 2**30
 
@@ -25,14 +26,6 @@ def read_array(location: Location) -> np.ndarray:
         raise ValueError(
             f"{location.path} is truncated, damaged or not a {location.suffix} file. Save or copy it again."
         ) from error
-
-
-def as_numpy(values: Any) -> np.ndarray:
-    """An array, nested lists or a tensor on any device as a NumPy array, which has no bfloat16."""
-    if not hasattr(values, "detach"):
-        return np.asarray(values)
-    tensor = values.detach().cpu()
-    return (tensor.float() if str(tensor.dtype).startswith(("torch.bfloat", "torch.float8")) else tensor).numpy()
 
 
 class _Refusal(ValueError):

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from uqbook.files.arrays import as_numpy, read_array
+from uqbook.files.arrays import read_array
 from uqbook.files.locations import Location
 from uqbook.files.matrices import whole_number
 from uqbook.files.predictions import ModelOutputs
 from uqbook.files.tables import LABEL_NAMES, Row, Sheet, is_index_name, number, plain, read_table
+from uqbook.measures.arrays import as_numpy
 
 
 def read_labels(location: Location, predictions: ModelOutputs, names: Sequence[str] | None) -> np.ndarray:

@@ -3,9 +3,10 @@
 import csv
 from typing import Any
 
-from uqbook.files.arrays import as_numpy, read_array
+from uqbook.files.arrays import read_array
 from uqbook.files.locations import Location
 from uqbook.files.tables import number, plain, read_lines, read_table
+from uqbook.measures.arrays import as_numpy
 
 _HEADERS = {"0", "name", "names", "class", "classes", "class_name", "class_names", "label", "labels", "category"}
 

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from uqbook.files.arrays import as_numpy, read_array
+from uqbook.files.arrays import read_array
 from uqbook.files.locations import Location
 from uqbook.files.matrices import Matrix, read_matrix
 from uqbook.files.values import check_block, could_be_probabilities
+from uqbook.measures.arrays import as_numpy
 
 BLOCK_VALUES = 2**21
 BLOCK_INPUTS = 2**14

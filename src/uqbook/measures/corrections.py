@@ -4,7 +4,7 @@ from torch import Tensor
 
 from uqbook.measures import logspace
 from uqbook.measures.rules import Rule
-from uqbook.measures.table import Side, Table, divergence
+from uqbook.measures.table import Side, Terms, divergence
 
 
 def jackknife_gain(rule: Rule, samples: Tensor) -> Tensor:
@@ -16,7 +16,7 @@ def jackknife_gain(rule: Rule, samples: Tensor) -> Tensor:
     return (samples.shape[1] - 1) * divergence(rule, logspace.leave_one_out(samples, average), average)
 
 
-def correct(plain: Table, rule: Rule, rows: Side, columns: Side) -> Table:
+def correct(plain: Terms, rule: Rule, rows: Side, columns: Side) -> Terms:
     """Drop each sample's pairing with itself, jackknife the entropy of the average, and let row B follow."""
     count = rows.samples.shape[1]
     gain = jackknife_gain(rule, rows.samples)
@@ -29,4 +29,4 @@ def correct(plain: Table, rule: Rule, rows: Side, columns: Side) -> Table:
     if isinstance(columns.single, int):
         epistemic[2, 0] *= count / (count - 1)
     epistemic[1] = (epistemic[2] - information).clamp_min(0)
-    return Table(aleatoric, epistemic, information)
+    return Terms(aleatoric, epistemic, information)

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 
 from uqbook.measures.names import CELLS
-from uqbook.measures.predictions import sample_set, single_model
 from uqbook.measures.result import Decomposition
 from uqbook.measures.rules import Rule, find_rule
+from uqbook.measures.sample_sets import sample_set, single_model
 from uqbook.measures.streaming import stream
-from uqbook.measures.table import Table
+from uqbook.measures.table import Terms
 
 
 def decompose(
@@ -103,7 +103,7 @@ def decompose(
     return Decomposition(finish(values), finish(aliases))
 
 
-def _name(table: Table, proper: bool, reverse: bool, one_set: bool) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+def _name(table: Terms, proper: bool, reverse: bool, one_set: bool) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
     """The 21 quantities by name, and the other names that the result answers to."""
     aleatoric, epistemic = table.aleatoric, table.epistemic
     total = aleatoric[:, None] + epistemic

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from uqbook.measures import logspace
-from uqbook.measures.table import Side, Table
+from uqbook.measures.table import Side, Terms
 
 # An EU below this share of its TU may be rounding error, or exactly 0.
 NOISE = 1e-12
@@ -62,7 +62,7 @@ class Softmax:
         return models, products, totals, weights.frac_().sum(-1, keepdim=True), weighted
 
 
-def tabulate_quickly(rows: Side, columns: Side, left: Softmax, right: Softmax) -> tuple[Table, Tensor]:
+def tabulate_quickly(rows: Side, columns: Side, left: Softmax, right: Softmax) -> tuple[Terms, Tensor]:
     """The table, and a mask of the inputs where it is not to be trusted.
 
     The samples are as the user gave them, and a single model is log-probabilities. `right` is `left` for one set.
@@ -100,4 +100,4 @@ def tabulate_quickly(rows: Side, columns: Side, left: Softmax, right: Softmax) -
         if isinstance(rows.single, int) and isinstance(columns.single, int) and rows.single == columns.single:
             sound[0, 0], epistemic[0, 0] = True, 0
     trusted = sound.flatten(0, 1).all(0) & (information > NOISE * aleatoric[1]) & (log_truth.amin((1, 2)) > UNDERFLOW)
-    return Table(aleatoric, epistemic, information), ~trusted
+    return Terms(aleatoric, epistemic, information), ~trusted

@@ -6,19 +6,15 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from uqbook.measures.arrays import as_numpy, real
+
 Array = NDArray[np.float64]
 SUM_TOLERANCE = 1e-2  # wide enough for probabilities that were stored in half precision
 
 
 def finite(values: Any, name: str, last_axis: str | None = None) -> Array:
     """`values` as a float64 array of finite numbers. If `last_axis` is named, it must exist and not be empty."""
-    if isinstance(values, torch.Tensor):
-        values = values.detach().cpu()
-        values = (values.double() if values.is_floating_point() else values).numpy()
-    try:
-        array = np.asarray(values).astype(np.float64, casting="same_kind", copy=False)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be a rectangular array of real numbers.") from error
+    array = real(as_numpy(values, name), name).astype(np.float64, copy=False)
     if last_axis and (array.ndim == 0 or array.shape[-1] == 0):
         raise ValueError(f"{name} needs the shape (..., {last_axis}) with at least one entry, not {array.shape}.")
     require(np.isfinite(array), array, f"{name} must be finite")

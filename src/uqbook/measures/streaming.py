@@ -10,9 +10,9 @@ from torch import Tensor
 from uqbook.measures import logspace
 from uqbook.measures.corrections import correct
 from uqbook.measures.log_score import Softmax, tabulate_quickly
-from uqbook.measures.predictions import Chunk, Predictions, chunks
 from uqbook.measures.rules import LOG, Rule
-from uqbook.measures.table import Side, Table, tabulate
+from uqbook.measures.sample_sets import Chunk, SampleSet, chunks
+from uqbook.measures.table import Side, Terms, tabulate
 from uqbook.measures.threads import map_on_cores
 
 # Numbers in a chunk: few enough for a processor's cache, or enough to keep an accelerator busy.
@@ -23,7 +23,7 @@ STRETCH = 4
 # An input's own 22 results and their temporaries take about as much room as this many of its numbers.
 OVERHEAD = 16
 
-Models = tuple[Predictions, int | Predictions]  # a sample set and its single model
+Models = tuple[SampleSet, int | SampleSet]  # a sample set and its single model
 
 
 def _sizes(inputs: int, samples: int, classes: int, device: torch.device) -> tuple[int, ...]:
@@ -36,13 +36,13 @@ def _sizes(inputs: int, samples: int, classes: int, device: torch.device) -> tup
     return tuple(max(1, min(inputs, size)) for size in sizes)
 
 
-def stream(rule: Rule, rows: Models, columns: Models, device: torch.device, corrected: bool, smoothing: float) -> Table:
+def stream(rule: Rule, rows: Models, columns: Models, device: torch.device, corrected: bool, smoothing: float) -> Terms:
     """Read, check and tabulate each chunk of inputs in turn."""
     samples, truth = rows[0], columns[0]
     sets = [samples] if truth is samples else [samples, truth]
     memory = threading.local()
     count = math.prod(samples.inputs)
-    whole = Table(*(torch.empty((*shape, count), dtype=torch.float64, device=device) for shape in ((3,), (3, 3), ())))
+    whole = Terms(*(torch.empty((*shape, count), dtype=torch.float64, device=device) for shape in ((3,), (3, 3), ())))
     quick = rule is LOG and not corrected and not smoothing
     careful_size, quick_size, block = _sizes(count, max(samples.samples, truth.samples), samples.classes, device)
     size = quick_size if quick else careful_size
@@ -54,14 +54,14 @@ def stream(rule: Rule, rows: Models, columns: Models, device: torch.device, corr
     def read_single(source: Any, chunk: Chunk) -> int | Tensor:
         return source if isinstance(source, int) else log_probabilities(source.read(chunk, device))
 
-    def carefully(left: Side, right: Side) -> Table:
+    def carefully(left: Side, right: Side) -> Terms:
         left = Side(log_probabilities(left.samples), left.single)
         right = Side(left.samples if truth is samples else log_probabilities(right.samples), right.single)
         table = tabulate(rule, left, right)
         return correct(table, rule, left, right) if corrected else table
 
     @torch.inference_mode()
-    def quickly(left: Side, right: Side) -> Table:
+    def quickly(left: Side, right: Side) -> Terms:
         if not hasattr(memory, "softmaxes"):
             memory.softmaxes = [Softmax((block, s.samples, s.classes), s.are_logits, device) for s in sets]
         table, doubtful = tabulate_quickly(left, right, memory.softmaxes[0], memory.softmaxes[-1])
@@ -72,7 +72,7 @@ def stream(rule: Rule, rows: Models, columns: Models, device: torch.device, corr
         return table
 
     @torch.no_grad()
-    def work(chunk: Chunk) -> Table:
+    def work(chunk: Chunk) -> Terms:
         blocks = [source.read(chunk, device) for source in sets]
         method = quickly if quick else carefully
         return method(Side(blocks[0], read_single(rows[1], chunk)), Side(blocks[-1], read_single(columns[1], chunk)))

@@ -22,7 +22,7 @@ class Side(NamedTuple):
         return Side(self.samples[inputs], self.single if isinstance(self.single, int) else self.single[inputs])
 
 
-class Table(NamedTuple):
+class Terms(NamedTuple):
     """What TU and the named measures are made from. The inputs are on the last axis."""
 
     aleatoric: Tensor  # (row, inputs)
@@ -50,7 +50,7 @@ def _checked(what: str, value: Tensor, shape: tuple[int, ...]) -> Tensor:
     return value.clamp_min(0).abs()  # neither rounding errors below zero nor -0.0
 
 
-def tabulate(rule: Rule, rows: Side, columns: Side) -> Table:
+def tabulate(rule: Rule, rows: Side, columns: Side) -> Terms:
     """Equations 22 to 35, for log-probabilities."""
     samples, truth = rows.samples, columns.samples
     average = logspace.average(samples)
@@ -67,4 +67,4 @@ def tabulate(rule: Rule, rows: Side, columns: Side) -> Table:
         pairs = sum(divergence(rule, sample, truth) for sample in samples.split(1, dim=1))
         singles = [divergence(rule, samples, q) for q in references[:2]]
         row_c = torch.stack([*singles, torch.as_tensor(pairs) / samples.shape[1]])
-    return Table(aleatoric, torch.stack([row_a, row_b, row_c]), information)
+    return Terms(aleatoric, torch.stack([row_a, row_b, row_c]), information)

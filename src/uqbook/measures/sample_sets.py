@@ -10,6 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from uqbook.measures.arrays import as_array, real
+
 Chunk = tuple[int | slice, ...]
 
 # How far from 1 probabilities may sum. The first still admits half-precision values that were saved in a wider type.
@@ -18,7 +20,7 @@ SUM_TOLERANCE_16_BIT = 0.05
 
 
 @dataclass(frozen=True)
-class Predictions:
+class SampleSet:
     """A view (..., samples, classes) of the argument called `name`; `axes` are the argument's own in that order."""
 
     name: str
@@ -107,9 +109,9 @@ def chunks(inputs: tuple[int, ...], size: int) -> Iterator[Chunk]:
             yield (*outer, slice(start, start + step))
 
 
-def sample_set(name: str, values: Any, are_logits: bool, sample_axis: int, class_axis: int) -> Predictions:
+def sample_set(name: str, values: Any, are_logits: bool, sample_axis: int, class_axis: int) -> SampleSet:
     """The argument `logits`, `probs` or `truth`."""
-    array = _as_array(name, values)
+    array = real(as_array(values, name), name)
     shape = tuple(array.shape)
     if array.ndim < 2:
         raise ValueError(f"{name} has shape {shape}, but needs (..., samples, classes). One sample is (1, classes).")
@@ -127,12 +129,12 @@ def sample_set(name: str, values: Any, are_logits: bool, sample_axis: int, class
             "binary classifier with one output, stack (0, logit) or (1 - p, p)."
         )
     axes = (*(axis for axis in range(array.ndim) if axis not in last), *last)
-    return Predictions(name, _permute(array, axes), are_logits, axes)
+    return SampleSet(name, _permute(array, axes), are_logits, axes)
 
 
-def single_model(name: str, choice: Any, among: Predictions) -> int | Predictions:
+def single_model(name: str, choice: Any, among: SampleSet) -> int | SampleSet:
     """The argument `predictor` or `reference`: an index into `among`, or a sample set with one sample."""
-    array = _as_array(name, choice)
+    array = real(as_array(choice, name), name)
     if array.ndim == 0:
         if not is_index(array.item()) or not -among.samples <= array.item() < among.samples:
             raise ValueError(
@@ -157,11 +159,11 @@ def single_model(name: str, choice: Any, among: Predictions) -> int | Prediction
         )
     if layouts:
         axes = layouts.pop()
-        return Predictions(name, _permute(array, axes)[..., None, :], among.are_logits, (*axes[:-1], None, axes[-1]))
+        return SampleSet(name, _permute(array, axes)[..., None, :], among.are_logits, (*axes[:-1], None, axes[-1]))
     if shape == (among.classes,):
         full = (*among.inputs, 1, among.classes)
         repeated = array.expand(full) if isinstance(array, Tensor) else np.broadcast_to(array, full)
-        return Predictions(name, repeated, among.are_logits, (*[None] * (len(full) - 1), 0))
+        return SampleSet(name, repeated, among.are_logits, (*[None] * (len(full) - 1), 0))
     raise ValueError(f"{name} has shape {shape}, but needs {wanted}: one prediction for each input of {among.name}.")
 
 
@@ -171,17 +173,3 @@ def is_index(value: Any) -> bool:
 
 def _permute(array: Any, axes: tuple[int, ...]) -> Any:
     return array.permute(axes) if isinstance(array, Tensor) else array.transpose(axes)
-
-
-def _as_array(name: str, values: Any) -> Any:
-    if np.ma.is_masked(values):
-        raise ValueError(f"{name} has masked entries. Fill them, or drop those inputs.")
-    try:
-        if isinstance(values, list | tuple) and values and all(isinstance(value, Tensor) for value in values):
-            values = torch.stack(list(values))
-        array: Any = values.detach() if isinstance(values, Tensor) else np.asarray(values)
-    except (ValueError, RuntimeError) as error:
-        raise ValueError(f"{name} is not one array: all its parts must have the same shape. ({error})") from None
-    if array.is_complex() if isinstance(array, Tensor) else array.dtype.kind not in "biuf":
-        raise ValueError(f"{name} must hold real numbers, not {array.dtype}. Give an array, a tensor or nested lists.")
-    return array

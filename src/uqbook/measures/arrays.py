@@ -1,0 +1,43 @@
+"""The one way from what a user holds to an array or a tensor. It does not import torch, which takes seconds."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+
+def is_tensor(values: Any) -> bool:
+    return isinstance(values, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def as_array(values: Any, name: str) -> Any:
+    """A tensor, with its gradient, from a tensor or from lists of them; otherwise a NumPy array. No mask is lost."""
+    if np.ma.is_masked(values) or (is_tensor(values) and hasattr(values, "get_mask")):
+        raise ValueError(f"{name} has masked entries. Fill them, or drop those inputs from every argument.")
+    if is_tensor(values):
+        return values
+    if isinstance(values, list | tuple) and not all(map(np.isscalar, values[:1])):
+        values = [as_array(part, name) for part in values]
+        if len({part.shape for part in values}) == 1 and any(map(is_tensor, values)):
+            torch = sys.modules["torch"]
+            return torch.stack([part if is_tensor(part) else torch.tensor(part) for part in values])
+    try:
+        return np.asarray(values)
+    except (ValueError, RuntimeError):
+        raise ValueError(f"{name} is not a rectangular array: all its parts must have the same shape.") from None
+
+
+def as_numpy(values: Any, name: str = "The array") -> np.ndarray:
+    """`as_array` on the CPU and without a gradient. NumPy has neither bfloat16 nor float8, so they become float32."""
+    array = as_array(values, name)
+    if not is_tensor(array):
+        return array
+    foreign = str(array.dtype).startswith(("torch.bfloat", "torch.float8"))
+    return (array.float() if foreign else array).numpy(force=True)
+
+
+def real(array: Any, name: str) -> Any:
+    """The array or tensor, unless it holds anything but real numbers or booleans."""
+    if array.is_complex() if is_tensor(array) else array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold real numbers, not {array.dtype}. Give an array, a tensor or nested lists.")
+    return array
