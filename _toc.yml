@@ -43,6 +43,7 @@ parts:
     chapters:
       - file: book/manual/running
       - file: book/manual/profiles
+      - file: book/manual/differences
       - file: book/manual/clusters
       - file: book/manual/your-files
       - file: book/manual/report
