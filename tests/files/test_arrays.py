@@ -71,12 +71,6 @@ def test_pickled_code_is_never_run(tmp_path, kind, save):
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_list_of_tensors_could_be_members_or_batches(tmp_path):
-    torch.save([torch.zeros(4, 3)] * 2, tmp_path / "a.pt")
-    with pytest.raises(ValueError, match=r"torch\.stack.*torch\.cat"):
-        read_array(locate(tmp_path / "a.pt"))
-
-
 def test_appended_batches_are_not_dropped(tmp_path):
     with (tmp_path / "a.npy").open("wb") as file:
         np.save(file, VALUES)

@@ -54,7 +54,7 @@ def test_a_leading_zero_is_a_header_only_beside_predictions_from_pandas(tmp_path
 def test_labels_in_another_order_are_refused(tmp_path):
     pd.Series(Y, list("abdce"), name="label").to_csv(tmp_path / "y.csv", index_label="photo")
     with pytest.raises(ValueError, match="another order: row 3"):
-        read_labels(locate(tmp_path / "y.csv"), replace(PREDICTIONS, ids=list("abcde")), None)
+        read_labels(locate(tmp_path / "y.csv"), replace(PREDICTIONS, id_columns=[list("abcde")]), None)
 
 
 @pytest.mark.parametrize(

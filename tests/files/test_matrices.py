@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from uqbook.files import tables
-from uqbook.files.matrices import read_matrix
+from uqbook.files.matrices import Layout, read_matrix
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -42,7 +42,7 @@ WRITERS = {
 def read(tmp_path):
     def read(text, probs=False, **options):
         (tmp_path / "m.csv").write_text(text, encoding="utf-8")
-        return read_matrix(tmp_path / "m.csv", probs=probs, **options)
+        return read_matrix(tmp_path / "m.csv", probs=probs, layout=Layout(**options))
 
     return read
 
@@ -52,7 +52,7 @@ def read(tmp_path):
 def test_every_writer_gives_the_same_values(tmp_path, writer, probs):
     values = PROBS if probs else LOGITS
     WRITERS[writer](tmp_path / "m.csv", values)
-    np.testing.assert_array_equal(read_matrix(tmp_path / "m.csv", probs=probs).values, values)
+    np.testing.assert_array_equal(read_matrix(tmp_path / "m.csv", probs=probs, layout=Layout()).values, values)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_spreadsheet_margins(read, text):
 
 def test_names_and_ids_are_kept(read):
     matrix = read('file,"a, b",c\n007,0.5,1.5\n=x,2.5,0.5\ny,1.5,0.5\n')
-    assert (matrix.classes, matrix.ids) == (["a, b", "c"], ["007", "=x", "y"])
+    assert (matrix.classes, matrix.ids) == (["a, b", "c"], {"file": ["007", "=x", "y"]})
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_flags_settle_an_ambiguous_file(read):
 def test_other_encodings_and_huge_files_are_refused(tmp_path, monkeypatch):
     (tmp_path / "m.csv").write_text("0.5,0.1\n", encoding="utf-16")
     with pytest.raises(ValueError, match="not UTF-8"):
-        read_matrix(tmp_path / "m.csv", probs=False)
+        read_matrix(tmp_path / "m.csv", probs=False, layout=Layout())
     monkeypatch.setattr(tables, "MAX_TEXT_BYTES", 4)
     with pytest.raises(ValueError, match="limit"):
-        read_matrix(tmp_path / "m.csv", probs=False)
+        read_matrix(tmp_path / "m.csv", probs=False, layout=Layout())

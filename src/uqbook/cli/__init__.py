@@ -7,6 +7,7 @@ from typing import Any
 import typer
 
 from uqbook.cli import book, experiments, own_model, report
+from uqbook.files.output import tidy_ending
 
 app = typer.Typer(
     help="An executable book on predictive uncertainty, and its measures for your own model.",
@@ -27,7 +28,8 @@ def main() -> None:
     """Run a command. Bad input ends in a message and exit status 1, not in a traceback."""
     warnings.showwarning = _show_warning
     try:
-        app(prog_name="uqbook")
+        with tidy_ending():
+            app(prog_name="uqbook")
     except (ValueError, OSError) as error:
         sys.exit("\n".join([*getattr(error, "__notes__", []), f"Error: {error}"]))
     except ModuleNotFoundError as error:

@@ -32,6 +32,14 @@ SampleAxis = Annotated[int | None, Option(help="The samples' axis in a stacked a
 ClassAxis = Annotated[int | None, Option(help="The classes' axis, if not the last.", rich_help_panel=_LAYOUT)]
 Header = Annotated[bool | None, Option(help="Whether CSV predictions start with a header.", rich_help_panel=_LAYOUT)]
 Index = Annotated[bool | None, Option(help="Whether their first column is an index.", rich_help_panel=_LAYOUT)]
+Columns = Annotated[
+    list[str] | None,
+    Option(metavar="NAMES", help="The classes' columns, as cat,dog or 'logit_*'.", rich_help_panel=_LAYOUT),
+]
+SkipColumns = Annotated[
+    list[str] | None, Option(metavar="NAMES", help="Columns that are no classes.", rich_help_panel=_LAYOUT)
+]
+IdColumn = Annotated[str | None, Option(metavar="NAME", help="The inputs' ids.", rich_help_panel=_LAYOUT)]
 
 
 def measure(
@@ -50,6 +58,9 @@ def measure(
     class_axis: ClassAxis = None,
     header: Header = None,
     index: Index = None,
+    columns: Columns = None,
+    skip_columns: SkipColumns = None,
+    id_column: IdColumn = None,
 ) -> None:
     """Print one CSV row of uncertainty measures for each input."""
     from uqbook.files.locations import expand, locate
@@ -57,7 +68,7 @@ def measure(
     from uqbook.files.output import check_destination, whole_output
     from uqbook.files.rows import measure_rows
 
-    read = _reader(logits, probs, sample_axis, class_axis, header, index)
+    read = _reader(logits, probs, sample_axis, class_axis, header, index, columns, skip_columns, id_column)
     members = [member for file in files for member in expand(file)]
     if out is not None:
         check_destination(out, [file.path for file in (*members, *map(locate, filter(None, [classes])))])
@@ -76,14 +87,16 @@ def measure(
 
 
 def _reader(
-    logits: bool, probs: bool, sample_axis: int | None, class_axis: int | None, header: bool | None, index: bool | None
+    logits: bool, probs: bool, sample_axis: int | None, class_axis: int | None, *layout: Any
 ) -> Callable[[list["Location"]], "ModelOutputs"]:
+    """`layout` has the options for text tables, in the order of `Layout`."""
+    from uqbook.files.matrices import Layout
     from uqbook.files.predictions import read_predictions
 
     if logits == probs:
         raise ValueError("Say what the files hold, with exactly one of --logits and --probs.")
     return partial(
-        read_predictions, probs=probs, sample_axis=sample_axis, class_axis=class_axis, header=header, index=index
+        read_predictions, probs=probs, sample_axis=sample_axis, class_axis=class_axis, layout=Layout(*layout)
     )
 
 

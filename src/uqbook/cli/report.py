@@ -9,13 +9,16 @@ from typer import Option
 
 from uqbook.cli.own_model import (
     ClassAxis,
+    Columns,
     Files,
     Header,
+    IdColumn,
     Index,
     Logits,
     Probs,
     RuleName,
     SampleAxis,
+    SkipColumns,
     Smoothing,
     _reader,
     _rule,
@@ -46,6 +49,9 @@ def report(
     class_axis: ClassAxis = None,
     header: Header = None,
     index: Index = None,
+    columns: Columns = None,
+    skip_columns: SkipColumns = None,
+    id_column: IdColumn = None,
 ) -> None:
     """Write a one-file HTML report on which measure suits a model."""
     from uqbook.files.labels import read_labels
@@ -54,7 +60,7 @@ def report(
     from uqbook.files.ood import read_ood
     from uqbook.files.output import check_destination
 
-    read = _reader(logits, probs, sample_axis, class_axis, header, index)
+    read = _reader(logits, probs, sample_axis, class_axis, header, index, columns, skip_columns, id_column)
     members = [member for file in files for member in expand(file)]
     if out.suffix.lower() in BINARY + TEXT:
         raise ValueError(f"{out} is named like a data file, which the page would replace. Name it *.html.")

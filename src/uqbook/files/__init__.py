@@ -1,1 +1,1 @@
-"""Users' files in, finished files out. A file that could be read in two ways is refused, never guessed."""
+"""Users' files in, finished files out. The readers follow the manual's rules, and say what they took and left out."""

@@ -3,20 +3,29 @@
 import math
 import pickle
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from safetensors import safe_open
 
 from uqbook.files.locations import Location
+from uqbook.files.words import listed, say
 from uqbook.measures.arrays import as_numpy
 
 MAX_LOADED_BYTES = 4 * 2**30
 
 
 def read_array(location: Location) -> np.ndarray:
-    """The array at `location`. A .npy file is mapped, so it may be larger than memory; the others are loaded."""
+    """The array at `location`. A list of tensors is joined end to end."""
+    stored = read_stored(location)
+    if isinstance(stored, list) and len({array.shape[1:] for array in stored}) > 1:
+        raise ValueError(f"{location} holds tensors of different shapes. Pad them, and join them with torch.cat.")
+    return np.concatenate(stored) if isinstance(stored, list) else stored
+
+
+def read_stored(location: Location) -> np.ndarray | list[np.ndarray]:
+    """An array or a list of them. A .npy file is mapped, so it may be larger than memory; the others are loaded."""
     readers = {".npy": _npy, ".npz": _npz, ".pt": _torch, ".pth": _torch, ".safetensors": _safetensors}
     try:
         return readers[location.suffix](location)
@@ -63,7 +72,9 @@ def _npy_header(file: Any, location: Location) -> tuple[tuple[int, ...], np.dtyp
 def _npz(location: Location) -> np.ndarray:
     with zipfile.ZipFile(location.path) as archive:
         entries = {name.removesuffix(".npy"): name for name in archive.namelist() if name.endswith(".npy")}
-        with archive.open(entries[_choose(entries, location)]) as file:
+        # A header takes 128 bytes, and a single number 8 more.
+        name = _choose({name: archive.getinfo(entry).file_size > 136 for name, entry in entries.items()}, location)
+        with archive.open(entries[name]) as file:
             shape, dtype = _npy_header(file, location)
             _check_size(math.prod(shape) * dtype.itemsize, location)
             file.seek(0)
@@ -72,7 +83,7 @@ def _npz(location: Location) -> np.ndarray:
 
 def _safetensors(location: Location) -> np.ndarray:
     with safe_open(location.path, framework="np") as archive:
-        key = _choose(archive.keys(), location)
+        key = _choose({name: bool(archive.get_slice(name).get_shape()) for name in archive.keys()}, location)  # noqa: SIM118
         part = archive.get_slice(key)
         _check_size(math.prod(part.get_shape()) * (8 if "64" in part.get_dtype() else 4), location)
         if not part.get_dtype().startswith(("BF", "F8")):
@@ -81,41 +92,66 @@ def _safetensors(location: Location) -> np.ndarray:
         return as_numpy(archive.get_tensor(key))
 
 
-def _torch(location: Location) -> np.ndarray:
+class _Pickled:
+    """Stands in for what NumPy would unpickle, and only keeps the arguments: NumPy trusts them."""
+
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments, self.state = arguments, ()
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+    def array(self) -> np.ndarray:
+        _, shape, dtype, fortran, data = self.state or (1, (), self.arguments[0], False, self.arguments[1])
+        values = np.frombuffer(data, dtype.state[1] + dtype.arguments[0])
+        return values.reshape(shape, order="F" if fortran else "C")
+
+
+def _torch(location: Location) -> np.ndarray | list[np.ndarray]:
     _check_size(location.path.stat().st_size, location)
     import torch
 
+    names = [f"numpy.{core}.multiarray.{name}" for core in ("core", "_core") for name in ("scalar", "_reconstruct")]
     try:
-        stored = torch.load(location.path, map_location="cpu", weights_only=True)
+        with torch.serialization.safe_globals([(_Pickled, name) for name in (*names, "numpy.dtype", "numpy.ndarray")]):
+            stored = torch.load(location.path, map_location="cpu", weights_only=True)
     except pickle.UnpicklingError as error:
         raise _Refusal(
-            f"{location.path} is damaged or holds pickled objects other than tensors, such as a model or a NumPy "
-            "array. Those could run code and are not loaded. Save the predictions alone: torch.save(tensor, path)."
+            f"{location.path} is damaged or holds pickled objects other than tensors and arrays, such as a model. "
+            "Those could run code and are not loaded. Save the predictions alone: torch.save(tensor, path)."
         ) from error
     if isinstance(stored, Mapping):
         named = {str(key): value for key, value in stored.items()}
-        stored = named[_choose(named, location)]
+        sized = {
+            name: bool(getattr(v, "state", getattr(v, "ndim", isinstance(v, list | tuple))))
+            for name, v in named.items()
+        }
+        stored = named[_choose(sized, location)]
     elif location.key is not None:
         raise _Refusal(f"{location.path} holds nothing by name: leave out ':{location.key}'.")
-    if isinstance(stored, torch.Tensor):
-        return as_numpy(stored.to_dense())
-    if isinstance(stored, list | tuple) and all(isinstance(item, int | str) for item in stored):
-        return np.asarray(stored)
-    raise _Refusal(
-        f"{location} holds a {type(stored).__name__}, where one tensor is needed. "
-        "Join members with torch.stack(members, dim=1), or batches with torch.cat(batches), and save that."
-    )
+    items = stored if isinstance(stored, list | tuple) else [stored]
+    if not all(isinstance(item, torch.Tensor | _Pickled | int | float | str) for item in items):
+        raise _Refusal(f"{location} holds a {type(stored).__name__} of other things, where tensors are needed.")
+    items = [item.to_dense() if isinstance(item, torch.Tensor) else item for item in items]
+    arrays = [item.array() if isinstance(item, _Pickled) else as_numpy(item) for item in items]
+    if len(arrays) == 1:
+        return arrays[0]
+    return arrays if arrays and all(array.ndim for array in arrays) else np.array(arrays)
 
 
-def _choose(names: Iterable[str], location: Location) -> str:
-    keys = list(names)
-    if not keys:
+def _choose(is_array: dict[str, bool], location: Location) -> str:
+    """The entry that was named, or else the only one that is more than a single number or text."""
+    arrays = [name for name in is_array if is_array[name]] or list(is_array)
+    if location.key in is_array:
+        return str(location.key)
+    if not arrays:
         raise _Refusal(f"{location.path} holds no arrays.")
-    if location.key in keys or (location.key is None and len(keys) == 1):
-        return location.key or keys[0]
-    listing = ", ".join(keys[:8]) + (", ..." if len(keys) > 8 else "")
-    problem = "holds several arrays" if location.key is None else f"has no array {location.key!r}, only these"
-    raise _Refusal(f"{location.path} {problem}: {listing}. Name one, as in {Location(location.path, keys[0])}.")
+    if location.key is not None or len(arrays) > 1:
+        problem = "holds several arrays" if location.key is None else f"has no array {location.key!r}, only these"
+        raise _Refusal(f"{location.path} {problem}: {listed(arrays)}. Name one, as in {location.path}:{arrays[0]}.")
+    if len(is_array) > 1:
+        say(f"Took {arrays[0]!r} from {location.path}.", [repr(name) for name in is_array if name != arrays[0]])
+    return arrays[0]
 
 
 def _check_size(size: int, location: Location) -> None:

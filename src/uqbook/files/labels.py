@@ -1,6 +1,6 @@
 """The true class of each input, as numbers, names or one-hot rows."""
 
-import unicodedata
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,142 +8,172 @@ import numpy as np
 
 from uqbook.files.arrays import read_array
 from uqbook.files.locations import Location
-from uqbook.files.matrices import whole_number
 from uqbook.files.predictions import ModelOutputs
-from uqbook.files.tables import LABEL_NAMES, Row, Sheet, is_index_name, number, plain, read_table
+from uqbook.files.tables import Row, number, read_table, split_columns
+from uqbook.files.words import key, listed, places, role, row_id, say, stems
 from uqbook.measures.arrays import as_numpy
 
 
-def read_labels(location: Location, predictions: ModelOutputs, names: Sequence[str] | None) -> np.ndarray:
-    """Class numbers from a file, checked against the predictions."""
-    values = _from_text(location, predictions, names) if location.is_text else read_array(location)
-    return class_numbers(values, str(location), predictions, names)
+def read_labels(
+    location: Location, predictions: ModelOutputs, names: Sequence[str] | None, ignore: int | str | None = None
+) -> np.ndarray:
+    """Class numbers from a file, as `class_numbers` gives them."""
+    if location.is_text:
+        return _from_text(location, predictions, names, ignore)
+    labels = class_numbers(read_array(location), str(location), predictions, names, ignore)
+    say(f"Read {location}: {len(labels):,} labels.")
+    return labels
 
 
-def class_numbers(values: Any, source: str, predictions: ModelOutputs, names: Sequence[str] | None) -> np.ndarray:
+def class_numbers(
+    values: Any, source: str, predictions: ModelOutputs, names: Sequence[str] | None, ignore: int | str | None = None
+) -> np.ndarray:
+    """The class of each input, pixel or token, in one row. It is -1 where the label is `ignore`."""
     labels, inputs, classes = as_numpy(values), len(predictions), predictions.classes
-    if labels.shape == (inputs, classes) and labels.dtype.kind in "biuf":
-        if not (np.isin(labels, (0, 1)).all() and (labels.sum(axis=1) == 1).all()):
+    if labels.shape == (*predictions.shape, classes) and labels.dtype.kind in "biuf":
+        if not (np.isin(labels, (0, 1)).all() and (labels.sum(axis=-1) == 1).all()):
             raise ValueError(f"{source} has a column for each class but is not one-hot. Give one label for each input.")
-        return labels.argmax(axis=1)
-    if labels.size not in (labels.shape or (1,)):
-        raise ValueError(f"{source} has shape {labels.shape}, where one label for each of {inputs:,} inputs is needed.")
+        return labels.argmax(axis=-1).reshape(-1)
+    if labels.squeeze().ndim > 1 and labels.squeeze().shape != tuple(n for n in predictions.shape if n > 1):
+        raise ValueError(f"{source} has shape {labels.shape}, where labels of shape {predictions.shape} are needed.")
     if labels.size != inputs:
         swapped = " It matches the number of samples: check the sample axis." * (labels.size == predictions.samples)
         raise ValueError(f"{source} has {labels.size:,} labels, but the predictions have {inputs:,} inputs.{swapped}")
-    cells = [_key(label) for label in labels.reshape(-1).tolist()]
+    distinct, which = np.unique((labels.astype(str) if labels.dtype == object else labels).ravel(), return_inverse=True)
+    cells = [key(label) for label in distinct.tolist()]
+    ignored = {} if ignore is None else {key(ignore): -1}
     by_number = {str(k): k for k in range(classes)}
-    by_name = {_key(name): k for k, name in enumerate(names or ())}
-    readings = [[table[cell] for cell in cells] for table in (by_number, by_name) if set(cells) <= table.keys()]
+    # logit_0, logit_1, logit_10, logit_2 are class numbers out of order. V1, V2, V3 are just names.
+    short = [stem for stem in stems(names or [""]) if stem in by_number or number(stem) is None]
+    by_name = {key(name): k for each in (short * (len(short) == classes), names or ()) for k, name in enumerate(each)}
+    tables = [table | ignored for table in (by_number, by_name)]
+    readings = [[table[cell] for cell in cells] for table in tables if set(cells) <= table.keys()]
     if not readings:
-        raise ValueError(_unknown(source, cells, by_number, by_name))
+        raise ValueError(_unknown(source, np.array(cells)[which], *tables, classes))
     if readings[0] != readings[-1]:
         raise ValueError(
             f"{source}: the labels could be class names or positions, and those differ, since the names are numbers "
-            "in another order. Give the classes names that are not numbers."
+            "in another order. Put the classes in order, or give them names that are not numbers."
         )
-    if not set(cells) <= by_number.keys() and len(by_name) < classes:
+    if not set(cells) <= tables[0].keys() and len(set(map(key, names or ()))) < classes:
         raise ValueError(f"{source} gives labels by name, but two classes share a name. Use class numbers.")
-    return np.array(readings[0])
+    return np.array(readings[0])[which]
 
 
-def _key(label: object) -> str:
-    if isinstance(label, bytes):
-        label = label.decode("utf-8")
-    text = unicodedata.normalize("NFKC", str(int(label) if isinstance(label, bool) else label)).strip()
-    value = number(text)
-    if value is not None and value.is_integer():
-        return str(int(value))
-    return {"false": "0", "true": "1"}.get(text.lower(), text)
-
-
-def _unknown(source: str, cells: list[str], by_number: dict[str, int], by_name: dict[str, int]) -> str:
-    known = max(by_number, by_name, key=lambda table: sum(cell in table for cell in cells))
-    position, cell = next((position, cell) for position, cell in enumerate(cells) if cell not in known)
+def _unknown(source: str, cells: np.ndarray, by_number: dict[str, int], by_name: dict[str, int], classes: int) -> str:
+    known = max(by_number, by_name, key=lambda table: np.isin(cells, list(table)).sum())
+    position = np.isin(cells, list(known)).argmin()
+    cell = str(cells[position])
     start = f"{source}: the label of input {position} (counting from 0) is {cell[:40]!r}"
     if known is by_name:
-        return f"{start}, which is not among the class names ({', '.join(list(by_name)[:5])}, ...)."
+        return f"{start}, which is not among the class names ({listed(list(by_name))})."
     if number(cell) is None:
         return f"{start}, which is no class number. For labels by name, give the class names in order (--classes)."
-    from_one = " They seem to count from 1: subtract 1." * (cell == str(len(known)) and "0" not in cells)
-    return f"{start}, out of range: the classes are numbered 0 to {len(known) - 1}.{from_one}"
+    from_one = " They seem to count from 1: subtract 1." * (cell == str(classes) and "0" not in cells)
+    return f"{start}, out of range: the classes are numbered 0 to {classes - 1}.{from_one}"
 
 
-def _from_text(location: Location, predictions: ModelOutputs, names: Sequence[str] | None) -> np.ndarray:
-    table = read_table(location.path, spaces=False)
-    if all(number(word) is not None for word in table.rows[-1].cells[0].split()[:2]) and len(table.rows[-1].cells) == 1:
-        table = read_table(location.path) if " " in table.rows[-1].cells[0] else table
-    if len(table.rows) == 1 and len(table.rows[0].cells) == len(predictions):
-        return np.array(table.rows[0].cells)
-    header, body = _split(table, predictions, names)
-    width = table.check_width(body)
-    if header is not None:
-        header = [""] * (width - len(header)) + [cell.strip() for cell in header]
-    cells = np.array([row.cells for row in body], dtype=object)
-    column = _column(location, header, cells, predictions.classes)
-    if column is None:
-        return np.array([[number(cell) for cell in row] for row in cells], dtype=float)
-    if column > 0 and predictions.ids:
-        _check_order(location, [whole_number(cell.strip()) for cell in cells[:, 0]], predictions.ids)
-    return cells[:, column]
+def _from_text(location: Location, predictions: ModelOutputs, names: Sequence[str] | None, ignore: Any) -> np.ndarray:
+    sheet = read_table(location.path, spaces=False)
+    first, *others = sheet.rows[-1].cells
+    if not others and " " in first and None not in map(number, first.split()[:2]):  # Names may hold spaces.
+        sheet = read_table(location.path)
+    rows, inputs = sheet.rows, predictions.shape[0]
+    if len(rows) == 1 and len(rows[0].cells) == inputs:
+        rows = [Row(rows[0].line, [cell]) for cell in rows[0].cells]
+    start = _first_label(location, rows, predictions, names)
+    header, cells = split_columns(location.path, rows[start - 1].cells if start else sheet.comment, rows[start:])
+    heads = header or [f"{k + 1}" for k in range(len(cells))]
+    columns = _label_columns(location, header, cells, predictions)
+    values = np.array([cells[k] for k in columns]).T
+    if len(columns) > 1 and len(predictions.shape) == 1:
+        values = np.array([[number(key(cell)) for cell in row] for row in values], dtype=float)
+        values = _one_hot(str(location), values, header and [header[k] for k in columns], predictions.classes, names)
+    labels = class_numbers(values, str(location), predictions, names, ignore)
+    rest = [k for k in range(len(cells)) if k not in columns]
+    ids = [cells[k] for k in rest if k == 0 or role(heads[k]) == "id" or len(set(cells[k])) == inputs > 9]
+    _check_order(location, [[row_id(cell) for cell in column] for column in ids], predictions.id_columns)
+    title = [f"line {row.line} ({' '.join(row.cells).strip()[:30]!r})" for row in rows[: max(start - 1, 0)]]
+    where = f" under {listed([repr(header[k]) for k in columns])}" if header else ""
+    left_out = title + sheet.left_out + [f"column {heads[k] or k + 1!r}" for k in rest]
+    say(f"Read {location}: {len(labels):,} labels{where}.", left_out)
+    return labels
 
 
-def _split(table: Sheet, predictions: ModelOutputs, names: Sequence[str] | None) -> tuple[list[str] | None, list[Row]]:
-    """The last row above the data, and the data."""
-    rows, known = table.rows, {_key(name) for name in names or ()}
-    extra = len(rows) - len(predictions)
-
-    def is_words(row: Row) -> bool:
-        if len(row.cells) > 1 and is_index_name(row.cells[0]):
-            return True
-        return all(number(_key(cell)) is None and _key(cell) not in known for cell in row.cells)
-
-    start = 0
-    while start < max(extra, 1) and start < len(rows) - 1 and is_words(rows[start]):
-        if extra <= 0 and plain(rows[0].cells[-1]) not in LABEL_NAMES and len(rows[0].cells) == 1:
-            break  # An unknown first label is reported as one.
-        start += 1
-    if start == 0 and extra == 1:
-        first = [cell.strip() for cell in rows[0].cells]
-        if len(first) > 1 and {_key(cell) for cell in first} >= known > set():
-            start = 1
-        elif first == [str(k) for k in range(len(first))]:
-            # pandas heads an unnamed column with 0. Only predictions from pandas too rule out one label too many.
-            if not predictions.class_names:
-                raise ValueError(
-                    f"{table.path} has {len(rows):,} labels, but the predictions have {len(predictions):,} inputs. "
-                    "If the 0 on its first line is the header that pandas writes, change it to 'label'."
-                )
-            start = 1
-    return rows[start - 1].cells if start else table.comment, rows[start:]
+def _first_label(location: Location, rows: list[Row], predictions: ModelOutputs, names: Sequence[str] | None) -> int:
+    """There is a row for each input. Those above them must be words, or a header that names the classes."""
+    known, extra = {key(name) for name in names or ()}, len(rows) - predictions.shape[0]
+    for start, row in enumerate(rows[: min(max(extra, 1), len(rows) - 1)]):
+        cells = [key(cell) for cell in row.cells]
+        words = all(number(cell) is None and cell not in known for cell in cells)
+        titled = len(cells) > 1 and (role(cells[0]) == "id" or role(cells[-1]) == "label")
+        if extra < 1:  # An unknown first label is reported as one.
+            return int(titled or (words and (len(cells) > 1 or role(cells[0]) == "label")))
+        if words or titled or (len(set(cells)) == len(cells) > 1 and not set(row.cells) <= {"0", "1"}):
+            continue
+        if extra > 1 or row.cells != [str(k) for k in range(len(cells))]:
+            return start
+        # pandas heads an unnamed column with 0. Only predictions with a header rule out one label too many.
+        if not predictions.class_names and not rows[-1].cells[0].isalpha():
+            raise ValueError(
+                f"{location.path} has {len(rows):,} labels, but the predictions have {len(predictions):,} inputs. "
+                "If the 0 on its first line is the header that pandas writes, change it to 'label'."
+            )
+    return max(extra, 0)
 
 
-def _column(location: Location, header: list[str] | None, cells: np.ndarray, classes: int) -> int | None:
-    """The column of the labels, or None for one-hot rows."""
-    inputs, width = cells.shape
+def _label_columns(
+    location: Location, header: list[str] | None, cells: list[list[str]], predictions: ModelOutputs
+) -> list[int]:
+    """One column of labels, or one for each class or token."""
     if location.key is not None:
         if location.key not in (header or ()) or header is None:
             raise ValueError(f"{location.path} has no column headed {location.key!r}.")
-        return header.index(location.key)
-    named = [k for k, name in enumerate(header or ()) if plain(name) in LABEL_NAMES]
-    if width == 1:
-        return 0
-    if width == classes and all(number(cell) in (0, 1) for cell in cells.flat):
-        return None
-    if len(named) == 1:
-        return named[0]
-    if width == 2 and len(set(cells[:, 0])) == inputs:
-        return 1
+        return [header.index(location.key)]
+    roles = [role(name) for name in header] if header else [None] * len(cells)
+    if len(predictions.shape) > 1:
+        return [k for k in range(len(cells)) if roles[k] != "id"]
+    binary = [k for k, column in enumerate(cells) if {key(cell) for cell in set(column)} <= {"0", "1"}]
+    dummies = [k for k in binary if roles[k] is None or len(binary) == predictions.classes]
+    one_hot = all([key(cells[k][row]) for k in dummies].count("1") == 1 for row in range(len(cells[0])))
+    if one_hot and len(dummies) > 1 and ("label" not in roles or len(dummies) == predictions.classes):
+        return dummies
+    named = [k for k, called in enumerate(roles) if called == "label"]
+    found = named or [k for k, called in enumerate(roles) if called not in ("id", "note")]
+    if len(found) == 1 or len(cells) == 1:
+        return found or [0]
+    if len(cells) == 2 and len(set(cells[0])) == len(cells[0]):
+        return [1]
     example = Location(location.path, header[-1] if header else "label")
-    raise ValueError(f"{location.path} has {width} columns. Name the one with the labels by its header: {example}.")
+    raise ValueError(
+        f"{location.path} has {len(cells)} columns and is not one-hot. Name the labels by header: {example}."
+    )
 
 
-def _check_order(location: Location, own: list[str], wanted: list[str]) -> None:
-    # Row numbers from different sources need not agree: a shuffled test split keeps its old ones.
-    comparable = set(own) == set(wanted) or any(number(name) is None for name in set(own) & set(wanted))
-    if comparable and len(own) == len(wanted) and own != wanted:
-        row = next(row for row in range(len(own)) if own[row] != wanted[row])
-        raise ValueError(
-            f"{location.path} lists other inputs, or in another order: row {row + 1} is {own[row]!r}, but "
-            f"{wanted[row]!r} in the predictions. Sort both alike or, if the rows do match, delete the first column."
+def _one_hot(
+    source: str, values: np.ndarray, header: list[str] | None, classes: int, names: Sequence[str] | None
+) -> np.ndarray:
+    """Class numbers from one-hot columns, which are matched by name if they have names."""
+    order = header and (places(header, names or [""], source) or places(header, list(map(str, range(classes))), source))
+    if header and not order:
+        warnings.warn(
+            f"{source}: {listed(header)} were taken for the classes in order. To match by name, give --classes.",
+            stacklevel=2,
         )
+    return np.array(order)[values.argmax(axis=1)] if order else values
+
+
+def _check_order(location: Location, own: list[list[str]], wanted: Sequence[list[str]]) -> None:
+    """Row numbers from different sources need not agree, since a shuffled test split keeps its old ones."""
+    pairs = [(ids, other) for ids in own for other in wanted]
+    if any(ids == other and ids[:3] != ["0", "1", "2"] and len(set(ids)) == len(ids) for ids, other in pairs):
+        return
+    for ids, other in pairs:
+        if ids != other and (set(ids) == set(other) or any(number(name) is None for name in set(ids) & set(other))):
+            row = next(row for row in range(len(ids)) if ids[row] != other[row])
+            raise ValueError(
+                f"{location.path} lists other inputs, or in another order: row {row + 1} is {ids[row]!r}, but "
+                f"{other[row]!r} in the predictions. Sort both alike or, if the rows do match, delete that column."
+            )
+    if pairs and not any(ids == other for ids, other in pairs):
+        say(f"The ids in {location.path} are not those of the predictions, so the rows are matched by position.")

@@ -2,12 +2,17 @@
 
 import glob
 import re
+import warnings
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from uqbook.files.words import say
+
 BINARY = (".npy", ".npz", ".pt", ".pth", ".safetensors")
 TEXT = (".csv", ".tsv", ".txt", ".dat")
+_NO_MEMBER = re.compile(r"(?<![a-z])(label|target|truth|ood|mean|average|avg|ensemble|copy|backup)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -50,12 +55,22 @@ def expand(argument: str | Path) -> list[Location]:
     path = Path(text).expanduser()
     if path.is_dir():
         found = [item for item in path.iterdir() if item.suffix.lower() in BINARY + TEXT and item.name[0] != "."]
+        if others := sorted(item.name for item in set(path.iterdir()) - set(found)):
+            say(f"{path} also holds what cannot be members.", others)
     elif not path.exists() and re.search(r"[*?[]", text):
         found = [Path(name) for name in glob.glob(str(path))]  # noqa: PTH207 (the pattern may be absolute)
     else:
         return [locate(argument)]
     if not found:
         raise ValueError(f"There are no files of predictions at {argument}.")
+    patterns = [re.sub(r"\d+", "0", item.name) for item in found]
+    usual, count = Counter(patterns).most_common(1)[0]
+    for item, pattern in zip(found, patterns, strict=True):
+        if pattern != usual and count > 1:
+            problem = f"{item} is not named like the other members at {argument}"
+            if set(_NO_MEMBER.findall(pattern)) - set(_NO_MEMBER.findall(usual)):
+                raise ValueError(f"{problem}. List the members, or give a pattern that fits them alone.")
+            warnings.warn(f"{problem}, and was read as one.", stacklevel=2)
     return [locate(str(Location(item, key))) for item in sorted(found, key=_natural)]
 
 

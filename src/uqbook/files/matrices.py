@@ -1,186 +1,210 @@
-"""One member's predictions from a text table: which row is a header, and which columns are not classes."""
+"""One member's predictions from a text table, by the manual's rules for the header and the columns."""
 
+import re
 import warnings
-from dataclasses import dataclass
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from uqbook.files.tables import LABEL_NAMES, Row, Sheet, is_index_name, is_integer, number, plain, read_table
+from uqbook.files.tables import Row, number, read_table, split_columns
+from uqbook.files.words import key, listed, plain, role, row_id
 
-_MISSING = {"", "na", "n/a", "#n/a", "null", "none", "#div/0!", "#num!", "#value!", "#ref!"}
+# What stands for a number: a missing value, a spreadsheet's error, or digits in a wrapping.
+_SPOILT = re.compile(r"|na|n/a|null|none|-+|#(n/a|nv|\w+[/!?].*|#+)|(tensor)?[(\[$€-]*[\d.,\s]+[)\]%-]*", re.IGNORECASE)
+_SERIES = re.compile(r"((class|label|[cvxz]|out(put)?|score|pred)_?)?\d+|(\w+_)?logits?([_\d].*)?")
 
 
-@dataclass(frozen=True)
-class Matrix:
+class Layout(NamedTuple):
+    """What the user says about a table. Columns go by name, by pattern, or by number from 1."""
+
+    header: bool | None = None
+    index: bool | None = None
+    columns: Sequence[str] | None = None
+    skip_columns: Sequence[str] | None = None
+    id_column: str | None = None
+
+
+class Matrix(NamedTuple):
     values: np.ndarray  # (inputs, classes)
     classes: list[str] | None
-    ids: list[str] | None
+    ids: dict[str, list[str]]  # by the column's name
+    others: dict[str, list[str]]  # labels and texts, which also tell whether two members have the same rows
+    left_out: list[str]
 
 
-def read_matrix(path: Path, *, probs: bool, header: bool | None = None, index: bool | None = None) -> Matrix:
-    """Read a row for each input. `header` and `index` settle what the file itself leaves open."""
-    table = read_table(path)
-    rows = _below_title(table.rows)
-    if header is None:
-        header = _has_header(path, rows, probs)
-    body = rows[1:] if header else rows
-    width = table.check_width(body)
-    names = _names(path, rows[0], width) if header else table.comment
+def read_matrix(path: Path, *, probs: bool, layout: Layout) -> Matrix:
+    sheet = read_table(path)
+    start = _below_title(sheet.rows)
+    rows = sheet.rows[start:]
+    headed = _has_header(path, rows, probs) if layout.header is None else layout.header
+    header, cells = split_columns(path, rows[0].cells if headed else sheet.comment, rows[headed:])
+    names = header or [str(k + 1) for k in range(len(cells))]
+    values = np.array([[number(cell) for cell in column] for column in cells], dtype=float).T
+    kinds = [_kind(name if header else None, *column) for name, *column in zip(names, cells, values.T, strict=True)]
+    if probs and np.allclose(np.nansum(values, axis=1), 1):  # Votes for a class called key or fold look like counts.
+        kinds = [None if kind and np.nansum(column) else kind for kind, column in zip(kinds, values.T, strict=True)]
+    if layout.index is not None:
+        kinds[0] = "id" if layout.index else "class"
+    if layout.id_column:
+        kinds = ["other" if kind == "id" else kind for kind in kinds]
+    chosen = _columns_called(path, layout.columns, names)
+    skipped = _columns_called(path, layout.skip_columns, names)
+    for kind, columns in (
+        ("class", chosen),
+        ("id", _columns_called(path, layout.id_column, names)),
+        ("other", skipped),
+    ):
+        kinds = [kind if k in columns else old for k, old in enumerate(kinds)]
+    if kinds[0] in (None, "text") and not (header and (role(header[0]) or header[0].isdecimal())):
+        kinds[0] = "id" if kinds[0] or _counts_rows(path, cells[0], values, probs or bool(chosen)) else None
 
-    columns = list(range(width))
-    ids = None
-    if index or (index is None and _has_index(path, body, names, probs)):
-        ids = _ids(path, body)
-        columns.pop(0)
-    if names is not None:
-        # A table that went through pandas twice has two index columns, and many carry their labels.
-        spare = [k for k in columns if _is_spare(names[k], body, k) and (k > 0 or index is not False)]
-        columns = [k for k in columns if k not in spare]
-    if not columns:
-        raise ValueError(f"{path} has no columns of predictions.")
-    values = _values(table, body, columns)
-    _refuse_counts(path, values, [names[k] if names else k + 1 for k in columns], probs, skip_first=index is False)
-    return Matrix(values, None if names is None else [names[k].strip() for k in columns], ids)
+    classes = [k for k in chosen or range(len(cells)) if kinds[k] in (None, "class")]
+    # A column that holds one value, such as run_id, names the member and not the input.
+    ids = [k for k, kind in enumerate(kinds) if kind == "id" and len(set(cells[k])) >= min(2, len(values))]
+    if not classes:
+        raise ValueError(f"{path} has no columns of numbers. Its first row is {listed(rows[headed].cells)}.")
+    _check_cells(path, rows[headed:], {k: cells[k] for k in classes}, values)
+    _check_rows(path, rows, sheet.gaps, cells[ids[0]] if ids else None, values[:, classes])
+    if not (probs or chosen):  # Probabilities are checked by their sum.
+        _check_logits(path, {k: header[k] if header else "" for k in classes}, kinds, values)
+    rest = [k for k in range(len(cells)) if k not in {*classes, *ids[:1]}]
+    telling = [k for k in rest if kinds[k] == "label" or (kinds[k] == "text" and len(set(cells[k])) == len(values))]
+    title = [f"line {row.line} ({' '.join(row.cells).strip()[:30]!r})" for row in sheet.rows[:start]]
+    return Matrix(
+        values[:, classes],
+        header and [header[k] for k in classes],
+        {plain(names[k]): [row_id(cell) for cell in cells[k]] for k in ids},
+        {plain(names[k]): cells[k] for k in telling},
+        title + sheet.left_out + [f"column {names[k] or k + 1!r}" for k in rest],
+    )
 
 
-def _below_title(rows: list[Row]) -> list[Row]:
-    """Skip a title, or lines such as 'Model:, ResNet', that a spreadsheet has above the table."""
+def _below_title(rows: list[Row]) -> int:
+    """Where the table starts. A title has one cell, or words that leave two columns empty, or starts like 'Model:'."""
     width = len(rows[-1].cells)
     for start, row in enumerate(rows[:-1]):
-        filled = [cell for cell in row.cells if cell.strip()]
-        if filled and number(filled[0]) is not None:
-            return rows[start:]
+        filled = [cell for cell in row.cells if cell]
         words = all(number(cell) is None for cell in filled) and len(filled) < width - 1
-        if not (words or len(filled) <= 1 < width or filled[0].strip().endswith(":")):
-            return rows[start:]
-    return rows[-1:]
+        if number(filled[0]) is not None or not (words or len(filled) == 1 < width or filled[0].endswith(":")):
+            return start
+    return len(rows) - 1
 
 
 def _has_header(path: Path, rows: list[Row], probs: bool) -> bool:
-    first = rows[0].cells
-    if len(rows) > 1 and len(first) == len(rows[1].cells) - 1 == len(rows[-1].cells) - 1:
-        return all(number(cell) is None or is_integer(cell) for cell in first)  # R leaves out the corner.
-    if all(number(cell) is None for cell in first):
-        return not all(plain(cell) in _MISSING for cell in first[1:] or first)
-    named = [cell for cell in first if number(cell) is None]
-    counts = [int(value) for value in map(number, first) if value is not None and value >= 0 and value.is_integer()]
-    if len(named) + len(counts) < len(first) or len(set(counts)) < len(counts) or len(rows) == 1:
+    """The first row is a header if it cannot be an input. Only whole numbers, such as 0,1,2, could be either."""
+    first, last = rows[0].cells, rows[-1].cells
+    numbers = [value for value in map(number, first) if value is not None]
+    if not numbers:
+        return not all(_SPOILT.fullmatch(cell) for cell in first[1:] or first)
+    if len(rows) == 1 or len(set(numbers)) < len(numbers) or not _whole(np.array(numbers)):
         return False
-    if named:
-        return all(is_index_name(cell) or plain(cell) in LABEL_NAMES for cell in named)
-    # What is left is 0,1,2: the header that pandas gives to unnamed columns, or a first row of round numbers.
-    from_zero, bare = counts == list(range(len(counts))), all(map(is_integer, first))
-    if probs and (len(counts) > 2 or sum(counts) != 1):
-        return counts[1:] not in ([0, 1], [1, 0])  # unless an index stands before two probabilities
-    others_are_round = any(all(is_integer(cell.lstrip(" -")) for cell in row.cells) for row in rows[1:])
-    if not (from_zero and (bare or len(counts) > 2)) and (probs or others_are_round or not bare):
-        return False
-    if not (from_zero and bare) or others_are_round:
-        raise ValueError(
-            f"{path}: line {rows[0].line} could be class numbers or a first input. Pass --header or --no-header."
-        )
-    if len(counts) == 2:
-        warnings.warn("A first line of 0,1 was read as a header. If it is an input, pass --no-header.", stacklevel=2)
-    return True
-
-
-def _names(path: Path, row: Row, width: int) -> list[str]:
-    if len(row.cells) not in (width, width - 1):
-        raise ValueError(
-            f"{path}: the header on line {row.line} has {len(row.cells)} cells, but the rows have {width}."
-        )
-    return [""] * (width - len(row.cells)) + row.cells
-
-
-def _has_index(path: Path, body: list[Row], names: list[str] | None, probs: bool) -> bool:
-    cells = [row.cells[0] for row in body]
-    numbers = [number(cell) for cell in cells]
-    if len(body[0].cells) == 1 or (names and plain(names[0]) in LABEL_NAMES):
-        return False
-    if (names and not names[0].strip()) or numbers.count(None) > len(cells) / 2:
+    if len(first) == len(last) - 1 or any(role(cell) for cell in first if cell or first.index(cell) == 0):
         return True
-    if not all(value is not None and value >= 0 and value.is_integer() for value in numbers):
-        return False
-    if names and is_index_name(names[0]):
+    if len(numbers) < len(first):  # Is there a word above a number?
+        return any(number(b) is not None for a, b in zip(first, last, strict=False) if not _SPOILT.fullmatch(a))
+    if probs and sorted(numbers) != [0, 1]:
+        return sorted(numbers[1:]) != [0, 1]  # unless an index stands before two probabilities
+    counting, digits = numbers == list(range(len(numbers))), all(map(str.isdecimal, first))
+    alone = not any(all(cell.lstrip("-").isdecimal() for cell in row.cells) for row in rows[1:])
+    if counting and digits and alone:
+        if len(numbers) == 2:
+            warnings.warn("The line 0,1 was read as a header. If it is an input, pass --no-header.", stacklevel=2)
         return True
-    if len(set(numbers)) < len(numbers) or (names and is_integer(names[0])):
-        return False
-    rest = np.array([[number(cell) for cell in row.cells[1:]] for row in body[:100]], dtype=float)
-    if probs:
-        return any(numbers) and bool(np.allclose(rest.sum(axis=1), 1, atol=0.1))
-    if len(cells) >= 5 and _consecutive(cells):
-        return True
-    if _consecutive(cells) and len(cells) > 1 or (all(map(is_integer, cells)) and _fractional(rest)):
-        raise ValueError(f"{path}: the first column could be row numbers or a class. Pass --index or --no-index.")
+    # Classes such as -1,1 or 0.0,1.0 stand out only among many rows.
+    stands_out = len(rows) > 20 and not any(all(key(c).lstrip("-").isdecimal() for c in row.cells) for row in rows[1:])
+    if (counting and (digits or len(first) > 2)) or (digits and alone > probs) or (stands_out and counting >= probs):
+        problem = f"line {rows[0].line} could be class numbers or a first input"
+        raise ValueError(f"{path}: {problem}. Pass --header or --no-header.")
     return False
 
 
-def _ids(path: Path, body: list[Row]) -> list[str]:
-    ids = [row.cells[0].strip() for row in body]
-    if plain(ids[-1]).rstrip(":") in {"total", "totals", "sum", "mean", "average"}:
-        raise ValueError(f"{path}: line {body[-1].line} ({ids[-1]!r}) is a summary and not an input. Delete it.")
-    return [whole_number(cell) for cell in ids]
+def _kind(name: str | None, cells: list[str], values: np.ndarray) -> str | None:
+    """What a column is, if its name and its values both say that it is no class."""
+    missing, called = np.isnan(values), None if name is None else role(name)
+    numbers = values[~missing]
+    if sum(not _SPOILT.fullmatch(cells[row]) for row in np.flatnonzero(missing)) > len(numbers):
+        return called or "text"
+    constant = len(numbers) > 1 and numbers.min() == numbers.max() > 0
+    counts = _whole(numbers) and (called != "label" or name != "y" or len(set(numbers)) > 2)
+    share = called == "statistic" and ((numbers >= 0) & (numbers <= 1)).all()
+    return called if constant or counts or share or (called == "note" and missing.any()) or name == "" else None
 
 
-def whole_number(cell: str) -> str:
-    """3.000e+00, as numpy.savetxt writes an index, is 3. Other text stays as it is."""
-    value = number(cell)
-    return str(int(value)) if value is not None and value.is_integer() and "." in cell else cell
+def _columns_called(path: Path, wanted: Sequence[str] | str | None, names: list[str]) -> list[int]:
+    found = []
+    for text in [wanted] if isinstance(wanted, str) else wanted or ():
+        for part in [text] if text in names else text.split(","):
+            exact = [k for k, name in enumerate(names) if name == part.strip()]
+            if not (alike := [k for k, name in enumerate(names) if fnmatchcase(plain(name), plain(part))]) + exact:
+                raise ValueError(f"{path} has no column {part!r}, only these: {listed(names)}.")
+            found += exact or alike
+    return list(dict.fromkeys(found))
 
 
-def _is_spare(name: str, body: list[Row], column: int) -> bool:
-    """Both the name and the contents must say that it is no class: an alphabet has a class called y."""
-    if not (is_index_name(name) or plain(name) in LABEL_NAMES):
+def _counts_rows(path: Path, cells: list[str], values: np.ndarray, sure: bool) -> bool:
+    """Whether a first column without a known name holds row numbers. `sure` is that large numbers are no class."""
+    first, rest = values[:, 0], values[:, 1:][:, ~np.isnan(values[:, 1:]).all(axis=0)]
+    if not (rest.size and _whole(first) and first.min() >= 0 and len(set(first)) == len(first)):
         return False
-    values = [number(row.cells[column]) for row in body]
-    return all(value is None or value.is_integer() for value in values) and (plain(name) != "y" or len(set(values)) > 2)
+    if sure:
+        return bool(first.max() > 1 or (first.any() and np.allclose(rest.sum(axis=1), 1, atol=0.1)))
+    counting = bool(len(first) > 1 and first[0] < 2 and (np.diff(first) == 1).all())
+    if len(first) < 5 if counting else all(map(str.isdecimal, cells)) and _fractional(rest):
+        raise ValueError(f"{path}: the first column could be row numbers or a class. Pass --index or --no-index.")
+    return counting
 
 
-def _values(table: Sheet, body: list[Row], columns: list[int]) -> np.ndarray:
-    values = np.empty((len(body), len(columns)))
-    marks = set()
-    for position, row in enumerate(body):
-        cells = [row.cells[k] for k in columns]
-        text = "".join(cells)
-        marks |= {mark for mark in ".," if mark in text}
-        if len(marks) == 2:
-            raise ValueError(
-                f"{table.path}: by line {row.line} the numbers hold both points and commas. "
-                "Use one decimal mark and no thousands separator."
-            )
-        try:
-            values[position] = list(map(float, cells))
-        except ValueError:
-            values[position] = [_value(table.path, row, k) for k in columns]
-    return values
+def _check_cells(path: Path, rows: list[Row], columns: dict[int, list[str]], values: np.ndarray) -> None:
+    for row, k in np.argwhere(np.isnan(values)):
+        if k in columns and number(cell := columns[k][row]) is None:
+            found = f"holds {cell[:40]!r}" if cell else "is empty"
+            raise ValueError(f"{path}: line {rows[row].line}, column {k + 1} {found}, where a number is needed.")
+    if all(any(mark in "".join(cells) for cells in columns.values()) for mark in ".,"):
+        raise ValueError(f"{path}: the numbers hold both points and commas. Use one decimal mark, and no other.")
 
 
-def _value(path: Path, row: Row, column: int) -> float:
-    cell = row.cells[column].strip()
-    value = number(cell)
-    if value is None:
-        found = f"holds {cell[:40]!r}" if cell else "is empty"
-        raise ValueError(f"{path}: line {row.line}, column {column + 1} {found}, where a number is needed.")
-    return value
+def _check_rows(path: Path, rows: list[Row], gaps: list[int], ids: list[str] | None, values: np.ndarray) -> None:
+    """Refuse rows that may be no inputs, and empty ones that may be."""
+    if not ids and (gap := next((line for line in gaps if rows[0].line < line < rows[-1].line), None)):
+        raise ValueError(f"{path}: line {gap}, column 1 is empty, like all of that row. Delete it if it is no input.")
+    total = len(values) > 3 and _fractional(values[-1]) and np.allclose(values[-1], values[:-1].sum(axis=0))
+    if total or (ids and re.fullmatch(r"(grand_)?(totals?|sum|mean|average|avg|std):?", plain(ids[-1]))):
+        raise ValueError(f"{path}: line {rows[-1].line} is a summary and not an input. Delete it.")
+    again = [row.line for row in rows[1:] if row.cells == rows[0].cells]
+    if again and len(rows) > len(values) and rows[0].cells != ["0", "1"]:
+        raise ValueError(f"{path}: line {again[0]} repeats the header. Delete it.")
 
 
-def _refuse_counts(path: Path, values: np.ndarray, names: list[str | int], probs: bool, skip_first: bool) -> None:
-    """Labels or ids that pass for one more logit would change every measure without a sign."""
-    if probs or len(values) < 5:
-        return
-    counts = ((values == np.round(values)) & (values >= 0)).all(axis=0) & (values != values[0]).any(axis=0)
-    counts[0] &= not skip_first
-    if counts.any() and _fractional(values[:, ~counts]):
-        column = int(counts.argmax())
-        remedy = "Pass --index or --no-index." if names[column] == 1 else "Delete it, or head it 'label' or 'id'."
-        raise ValueError(f"{path}: column {names[column]!r} holds whole numbers, like labels or ids. {remedy}")
+def _check_logits(path: Path, names: dict[int, str], kinds: list[str | None], values: np.ndarray) -> None:
+    """Any number passes for a logit, so refuse a column that is unlike the others."""
+    series = [k for k, name in names.items() if _SERIES.fullmatch(plain(name)) and not role(name)]
+    logits = values[:, list(names)]
+    fractional, wide = _fractional(logits[:, ~_whole(logits)]), ((logits < 0) | (logits > 1)).mean() > 0.25
+    for k, name in names.items():
+        low, high, called = values[:, k].min(), values[:, k].max(), name and role(name)
+        many = len(values) >= 10 and wide
+        doubts = {
+            "holds whole numbers, like labels or ids": len(values) >= 5
+            and fractional
+            and _whole(values[:, k])
+            and 0 <= low < high,
+            "is not named like the classes": called == "statistic" or (len(series) > 1 and k not in series),
+            "holds one value, or values unlike the others": many
+            and low >= 0 < high
+            and (called or high <= 1 or low == high),
+        }
+        if kinds[k] is None and (doubt := next(filter(doubts.get, doubts), None)):
+            remedy = "Name the classes with --columns, or leave it out with --skip-columns."
+            raise ValueError(f"{path}: column {name or k + 1!r} {doubt}. {remedy}")
+
+
+def _whole(values: np.ndarray) -> np.ndarray:
+    """Whether each column holds whole numbers only."""
+    return (np.isfinite(values) & (values == np.round(values))).all(axis=0)
 
 
 def _fractional(values: np.ndarray) -> bool:
     return values.size > 0 and bool((values != np.round(values)).mean() > 0.75)
-
-
-def _consecutive(cells: list[str]) -> bool:
-    numbers = [number(cell) for cell in cells]
-    return any(numbers == list(range(start, start + len(cells))) for start in (0, 1))

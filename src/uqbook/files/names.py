@@ -5,31 +5,30 @@ from typing import Any
 
 from uqbook.files.arrays import read_array
 from uqbook.files.locations import Location
-from uqbook.files.tables import number, plain, read_lines, read_table
+from uqbook.files.tables import number, read_lines, read_table
+from uqbook.files.words import listed, plain, say
 from uqbook.measures.arrays import as_numpy
 
-_HEADERS = {"0", "name", "names", "class", "classes", "class_name", "class_names", "label", "labels", "category"}
+_HEADERS = {"name", "names", "class", "classes", "class_name", "class_names", "label", "labels", "category"}
 
 
 def read_names(location: Location, classes: int) -> list[str]:
     """One name on each line, all on one line, or a table of number and name."""
-    if not location.is_text:
-        return class_names(read_array(location), str(location), classes)
+    names = class_names(
+        _from_text(location, classes) if location.is_text else read_array(location), str(location), classes
+    )
+    say(f"Read {location}: classes {listed(names)}.")
+    return names
+
+
+def _from_text(location: Location, classes: int) -> list[str]:
     lines = [line.strip() for line in read_lines(location.path) if line.strip()]
     if len(lines) == 1:
-        return class_names(read_table(location.path).rows[0].cells, str(location), classes)
-    numbered = _numbered(location, classes)
-    if numbered is not None:
-        return class_names(numbered, str(location), classes)
+        return read_table(location.path).rows[0].cells
     # A whole line is a name, since names such as "tench, Tinca tinca" hold commas.
     names = [_unquoted(line) for line in lines]
-    if len(names) == classes + 1 and plain(names[0]) in _HEADERS:
-        names = names[1:]
-    elif len(names) == classes and plain(names[0]) in _HEADERS - {"0"}:
-        raise ValueError(
-            f"{location} has a header and {classes - 1} names, but the predictions have {classes} classes."
-        )
-    return class_names(names, str(location), classes)
+    headed = plain(names[0]) in _HEADERS or (names[0] == "0" and len(names) > classes)
+    return _numbered(location, classes) or names[headed:]
 
 
 def class_names(values: Any, source: str, classes: int) -> list[str]:

@@ -14,6 +14,8 @@ def read_ood(
 ) -> dict[str, ModelOutputs]:
     """Each argument is a set. Only if each holds one member, and together they hold all, are they one set."""
     groups = [_named(argument) for argument in arguments]
+    if both := {file for _, files in groups for file in files} & set(members):
+        warnings.warn(f"{min(map(str, both))} is read both for the test set and for an OOD set.", stacklevel=2)
     sets = [read(ordered_like(files, members)) for _, files in groups]
     if len(sets) == test.samples > 1 and all(each.samples == 1 for each in sets):
         files = [file for _, group in groups for file in group]

@@ -1,14 +1,19 @@
 """Output that appears whole or not at all."""
 
+import atexit
 import os
 import re
 import shutil
+import signal
 import sys
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
+
+_drafts: dict[Path, int] = {}  # with the process that writes each, since a forked child inherits them
 
 
 def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -48,13 +53,42 @@ def replacing(path: Path) -> Iterator[Path]:
     """A new name beside `path` to write to. The file takes the place of `path` only if the block ends without error."""
     target = path.resolve()
     draft = target.with_name(f".uqbook-{os.urandom(6).hex()}.part")
+    with tidy_ending():
+        _drafts[draft] = os.getpid()
+        try:
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+            del _drafts[draft]
+
+
+@contextmanager
+def tidy_ending() -> Iterator[None]:
+    """While the main thread is in this block, a signal that ends the process first removes every thread's drafts."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGINT") if hasattr(signal, name)]
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [number for number in numbers if is_main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, _remove_drafts)
     try:
-        yield draft
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        yield
     finally:
-        draft.unlink(missing_ok=True)
+        for number in numbers:
+            if signal.getsignal(number) is _remove_drafts:
+                signal.signal(number, signal.SIG_DFL)
+
+
+@atexit.register  # After Ctrl-C, a daemon thread never reaches its `finally`.
+def _remove_drafts(number: int | None = None, frame: object = None) -> None:
+    for draft, process in list(_drafts.items()):
+        if process == os.getpid():
+            draft.unlink(missing_ok=True)
+    if number is not None:
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
 
 
 def inert(text: str) -> str:

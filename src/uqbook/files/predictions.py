@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,14 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from uqbook.files.arrays import read_array
+from uqbook.files.arrays import read_array, read_stored
 from uqbook.files.locations import Location
-from uqbook.files.matrices import Matrix, read_matrix
+from uqbook.files.matrices import Layout, Matrix, read_matrix
 from uqbook.files.values import check_block, could_be_probabilities
+from uqbook.files.words import listed, places, say
 from uqbook.measures.arrays import as_numpy
 
 BLOCK_VALUES = 2**21
 BLOCK_INPUTS = 2**14
+_JOIN = "Join members with torch.stack(members, dim=1), or batches with torch.cat(batches), and save that."
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,14 @@ class ModelOutputs:
     samples: int
     classes: int
     class_names: list[str] | None = None
-    ids: list[str] | None = None
+    id_columns: Sequence[list[str]] = ()
 
     def __len__(self) -> int:
         return math.prod(self.shape)
+
+    @property
+    def ids(self) -> list[str] | None:
+        return self.id_columns[0] if self.id_columns else None
 
     @property
     def name(self) -> str:
@@ -75,9 +82,13 @@ class ModelOutputs:
 
     def in_order(self, names: list[str]) -> "ModelOutputs":
         """These predictions with their columns in the order of `names`, if their header has the same names."""
-        order = _column_order(self.class_names or [], names)
-        if order is None or self.class_names == [str(k) for k in range(self.classes)]:  # Those are just positions.
+        positions = [str(k) for k in range(self.classes)]
+        if len(names) != self.classes or self.class_names in (None, positions):
             return self
+        order = places(names, self.class_names or [], self.name)
+        if order is None or order == sorted(order):
+            return self
+        say(f"The columns of {self.name} were put in the order {listed(names)}.")
         arrays = [NamedArray(each.name, partial(np.asarray, each.open()[..., order])) for each in self.arrays]
         return replace(self, arrays=arrays, class_names=names)
 
@@ -89,7 +100,7 @@ def from_array(values: Any, name: str, *, probs: bool, sample_axis: int = -2, cl
             f"{name} has shape {array.shape}, but needs axes for inputs, samples and classes. "
             "For a single model, add one with values[:, None]."
         )
-    return _assemble([NamedArray(name, lambda: _arrange(array, name, sample_axis, class_axis))], probs)
+    return _assemble([NamedArray(name, partial(_arrange, lambda: array, name, sample_axis, class_axis))], probs)
 
 
 def read_predictions(
@@ -98,35 +109,62 @@ def read_predictions(
     probs: bool,
     sample_axis: int | None = None,
     class_axis: int | None = None,
-    header: bool | None = None,
-    index: bool | None = None,
+    layout: Layout | None = None,
 ) -> ModelOutputs:
     """One stacked array, or one file of (inputs, classes) for each member."""
-    seen = set()
-    for file in files:
-        if (file.path.resolve(), file.key) in seen:
-            warnings.warn(f"{file} is given more than once, and counts as a member each time.", stacklevel=2)
-        seen.add((file.path.resolve(), file.key))
-        if file.is_text and file.key is not None:
-            raise ValueError(f"{file.path} is read whole, as one member: leave out ':{file.key}'.")
+    if len({(file.path.resolve(), file.key) for file in files}) < len(files):
+        warnings.warn("A file is given more than once, and counts as a member each time.", stacklevel=2)
     if len(files) > 1 and sample_axis is not None:
         raise ValueError("With several files each one is a sample, so leave out --sample-axis.")
-    tables = {file: read_matrix(file.path, probs=probs, header=header, index=index) for file in files if file.is_text}
-    tables = _aligned(tables)
-    arrays = []
+    arrays, tables = [], {}
     for file in files:
         load: Callable[[], np.ndarray] = partial(read_array, file)
-        if file.suffix != ".npy":
-            load = partial(np.asarray, tables[file].values if file.is_text else load())
-        axis = _sample_axis(str(file), load().shape, len(files), sample_axis, class_axis)
+        axis = sample_axis
+        if file.is_text:
+            if file.key is not None:
+                raise ValueError(f"{file.path} is one member: leave out ':{file.key}'. --columns picks its columns.")
+            tables[file] = table = read_matrix(file.path, probs=probs, layout=layout or Layout())
+            load = partial(np.asarray, _aligned(file, table, tables))
+        elif file.suffix != ".npy":
+            array, axis = _joined(str(file), read_stored(file), len(files), axis)
+            load = partial(np.asarray, array)
+        axis = _sample_axis(str(file), load().shape, len(files), axis, class_axis)
         arrays.append(
-            NamedArray(str(file), partial(_open, load, str(file), axis, -1 if class_axis is None else class_axis))
+            NamedArray(str(file), partial(_arrange, load, str(file), axis, -1 if class_axis is None else class_axis))
         )
-    if class_axis in (0, -2):  # A transposed table has the inputs' names in its header.
-        return _assemble(arrays, probs)
-    names = next((table.classes for table in tables.values() if table.classes), None)
-    ids = next((table.ids for table in tables.values() if table.ids), None)
-    return _assemble(arrays, probs, names, ids if sample_axis is None else None)
+    if not tables and layout and (layout.columns or layout.skip_columns or layout.id_column):
+        say(f"{files[0]} is no text table, so all of its columns are classes.")
+    read = _assemble(arrays, probs)
+    if class_axis not in (0, -2):  # A transposed table has the inputs' names in its header.
+        ids = [ids for table in tables.values() for ids in table.ids.values() if sample_axis is None]
+        names = next((table.classes for table in tables.values() if table.classes), None)
+        read = replace(read, class_names=names, id_columns=ids)
+    classes = f"classes {listed(read.class_names)}" if read.class_names else f"{read.classes:,} classes"
+    say(
+        f"Read {listed(list(map(str, files)))}: {read.samples:,} member{'s' * (read.samples > 1)}, "
+        f"{' x '.join(f'{n:,}' for n in read.shape)} input{'s' * (len(read) > 1)}, {classes}"
+        + "".join(f", ids {listed(ids[:3])}, ..." for ids in read.id_columns[:1]).removesuffix(".")
+        + ".",
+        list(dict.fromkeys(item for table in tables.values() for item in table.left_out)),
+    )
+    return read
+
+
+def _joined(
+    name: str, stored: np.ndarray | list[np.ndarray], files: int, axis: int | None
+) -> tuple[np.ndarray, int | None]:
+    """One array and its sample axis. A list holds members, unless the members are elsewhere: then it holds batches."""
+    if not isinstance(stored, list):
+        return stored, axis
+    shapes = {array.shape for array in stored}
+    if files == 1 and len(shapes) == 1 and stored[0].ndim == 2:
+        array, axis, what = np.stack(stored), axis or 0, "inputs" if axis else "members"
+    elif len({shape[1:] for shape in shapes}) == 1 and (files > 1 or stored[0].ndim > 2) and axis in (None, 1):
+        array, what = np.concatenate(stored), "batches"
+    else:
+        raise ValueError(f"{name} could hold members or batches, of shapes {listed(list(map(str, shapes)))}. {_JOIN}")
+    warnings.warn(f"The {len(stored)} tensors in {name} were read as {what}. If that is wrong: {_JOIN}", stacklevel=2)
+    return array, axis
 
 
 def _sample_axis(
@@ -158,11 +196,8 @@ def _sample_axis(
     return 1
 
 
-def _open(load: Callable[[], np.ndarray], name: str, sample_axis: int | None, class_axis: int) -> np.ndarray:
-    return _arrange(load(), name, sample_axis, class_axis)
-
-
-def _arrange(array: np.ndarray, name: str, sample_axis: int | None, class_axis: int) -> np.ndarray:
+def _arrange(load: Callable[[], np.ndarray], name: str, sample_axis: int | None, class_axis: int) -> np.ndarray:
+    array = load()
     if array.dtype.kind not in "fiu":
         raise ValueError(f"{name} holds values of type {array.dtype}, where real numbers are needed.")
     if array.size == 0:
@@ -178,9 +213,7 @@ def _arrange(array: np.ndarray, name: str, sample_axis: int | None, class_axis: 
     return array if array.ndim > 2 else array[None]
 
 
-def _assemble(
-    arrays: list[NamedArray], probs: bool, names: list[str] | None = None, ids: list[str] | None = None
-) -> ModelOutputs:
+def _assemble(arrays: list[NamedArray], probs: bool) -> ModelOutputs:
     shapes = [each.open().shape for each in arrays]
     for each, shape in zip(arrays, shapes, strict=True):
         if shape != shapes[0]:
@@ -194,31 +227,35 @@ def _assemble(
         raise ValueError(
             f"{arrays[0].name} has one class. For a binary model, save the two columns (1 - p, p), or (0, logit)."
         )
-    return ModelOutputs(arrays, probs, tuple(inputs), samples * len(arrays), classes, names, ids)
+    return ModelOutputs(arrays, probs, tuple(inputs), samples * len(arrays), classes)
 
 
-def _aligned(tables: dict[Location, Matrix]) -> dict[Location, Matrix]:
-    """Members that name their rows must agree on them; columns are matched by name."""
-    indexed = [(file, table.ids) for file, table in tables.items() if table.ids]
-    for file, ids in indexed[1:]:
-        for position, (own, first) in enumerate(zip(ids, indexed[0][1], strict=False)):
-            if own != first and len(ids) == len(indexed[0][1]):
+def _aligned(file: Location, table: Matrix, tables: dict[Location, Matrix]) -> np.ndarray:
+    """A member's values, with its columns matched by name to those before it. Their rows must agree."""
+    for other, first in tables.items():
+        shared = [name for name in table.ids if name in first.ids]
+        pairs = [(table.ids[name], first.ids[name]) for name in shared]
+        pairs = pairs or list(zip(table.ids.values(), first.ids.values(), strict=False))[:1]
+        # Labels and texts may differ, but the same ones in another order show that the rows were shuffled.
+        pairs += [
+            (own, ids)
+            for name, own in table.others.items()
+            if Counter(own) == Counter(ids := first.others.get(name, []))
+        ]
+        for own, ids in pairs:
+            if own != ids and len(own) == len(ids):
+                row = next(row for row in range(len(own)) if own[row] != ids[row])
                 raise ValueError(
-                    f"The members list different inputs: row {position + 1} is {own!r} in {file}, "
-                    f"but {first!r} in {indexed[0][0]}. Give each the same inputs in the same order."
+                    f"The members list different inputs: row {row + 1} is {own[row]!r} in {file}, "
+                    f"but {ids[row]!r} in {other}. Give each the same inputs in the same order."
                 )
-    named = [(file, table.classes) for file, table in tables.items() if table.classes]
-    for file, names in named[1:]:
-        order = _column_order(names, named[0][1])
-        if order is not None:
-            tables[file] = Matrix(tables[file].values[:, order], named[0][1], tables[file].ids)
-        elif names != named[0][1] and len(names) == len(named[0][1]):
-            message = f"{file} and {named[0][0]} name their columns differently, so they are matched by position."
-            warnings.warn(message, stacklevel=2)
-    return tables
-
-
-def _column_order(names: list[str], wanted: list[str]) -> list[int] | None:
-    """Where each wanted class stands among `names`, if those are the same names in another order."""
-    shuffled = names != wanted and sorted(names) == sorted(wanted) and len(set(names)) == len(names)
-    return [names.index(name) for name in wanted] if shuffled else None
+        if shared and set(table.ids) <= set(first.ids) and set(table.others) <= set(first.others):
+            break  # The members between were compared with this one.
+    other, names = next(((other, first.classes) for other, first in tables.items() if first.classes), (file, None))
+    if not (names and table.classes) or names == table.classes or len(names) != len(table.classes):
+        return table.values
+    if (order := places(names, table.classes, str(other))) is None:
+        warnings.warn(
+            f"{file} and {other} name their columns differently, so they are matched by position.", stacklevel=2
+        )
+    return table.values[:, order or slice(None)]

@@ -1,17 +1,15 @@
 """A delimited text file as rows of cells, whichever program wrote it."""
 
-import csv
+import io
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-MAX_TEXT_BYTES = 256 * 2**20
-LABEL_NAMES = {"label", "labels", "target", "targets", "y", "y_true", "y_test", "true_label", "truth", "ground_truth"}
+import pandas as pd
 
-# A spreadsheet's #N/A or ##### is a bad value. Skipping its line as a comment would lose an input.
-_COMMENT = re.compile(r"\s*#(?!N/A|[A-Z]+[/!?]|NULL|NV\b|##)")
-_RULE = re.compile(r"\s*(```\w*|sep=.|[-=|+:,;\s]*(--|==)[-=|+:,;\s]*)\s*")
+MAX_TEXT_BYTES = 256 * 2**20
+_COMMENT = re.compile(r"#+(\s|$)(?<!###)|#-?\d*\.\d")  # ### is a number too wide for its cell
+_DECORATION = re.compile(r"```\w*|sep=.|(?=.*(--|==))(?!(--[,;\s]*)+$)[-=|+:,;\s]*")
 
 
 class Row(NamedTuple):
@@ -19,27 +17,11 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-@dataclass(frozen=True)
-class Sheet:
-    """Rows without comments, blank lines or empty margins. `comment` is a header as numpy.savetxt writes it."""
-
-    path: Path
+class Sheet(NamedTuple):
     rows: list[Row]
-    comment: list[str] | None
-
-    def check_width(self, rows: list[Row]) -> int:
-        """The number of cells in each of these rows."""
-        if not rows:
-            raise ValueError(f"{self.path} has a header but no data.")
-        width = len(rows[0].cells)
-        for row in rows:
-            if len(row.cells) != width:
-                cause = " The file may be truncated." if row is rows[-1] and len(row.cells) < width else ""
-                raise ValueError(
-                    f"{self.path}: line {row.line} has {len(row.cells)} cells, but line {rows[0].line} has {width}."
-                    + cause
-                )
-        return width
+    comment: list[str] | None  # a header as numpy.savetxt writes it
+    gaps: list[int]  # lines of bare separators, which may be inputs that were NaN
+    left_out: list[str]  # what is not among the rows, in words
 
 
 def read_lines(path: Path) -> list[str]:
@@ -51,28 +33,64 @@ def read_lines(path: Path) -> list[str]:
             raise UnicodeError
     except UnicodeError:
         raise ValueError(f"{path} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, 'CSV UTF-8').") from None
-    return text.split("\n")
+    return [line.strip(" ") if line.strip() or "\t" in line else "" for line in text.split("\n")]
 
 
 def read_table(path: Path, *, spaces: bool = True) -> Sheet:
-    """Split at tabs, semicolons, commas or bars, or else, if `spaces` allows, at runs of spaces."""
-    lines = read_lines(path)
-    comments = [line for line in lines if _COMMENT.match(line)]
-    lines = ["" if _COMMENT.match(line) or _RULE.fullmatch(line) else line.strip(" ") for line in lines]
-    last = [re.sub(r'"[^"]*"', "", line) for line in [line for line in lines if line.strip()][-2:]]
-    delimiter = next((mark for mark in "\t;,|" if any(mark in line for line in last)), " " if spaces else "\t")
-    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True, strict=True)
+    """Split at the mark that most lines have: tab, semicolon, comma or bar, or else, if `spaces` allows, spaces."""
+    lines = dict(enumerate(read_lines(path), start=1))
+    # A line with one quote ends a cell that began on an earlier line.
+    comments = {n: line for n, line in lines.items() if _COMMENT.match(line) and line.count('"') % 2 == 0}
+    skipped = comments | {n: line for n, line in lines.items() if _DECORATION.fullmatch(line)}
+    text = "\n".join("" if n in skipped else line for n, line in lines.items()) + "\n"
+    bare = [line for line in re.sub(r'"[^"]*"', "x", text).split("\n") if line]
+    votes = {mark: sum(mark in line for line in bare[:100]) for mark in "\t;,|"}
+    mark = max(votes, key=votes.__getitem__)
+    mark = mark if 2 * votes[mark] >= len(bare[:100]) else " " if spaces else "\0"
+    widest = max(len(line.split(mark.strip(" ") or None)) for line in ["x", *bare, *text.split("\n")])
     try:
-        rows = [Row(reader.line_num, cells) for cells in reader if len(cells) > 1 or "".join(cells).strip()]
-    except csv.Error as error:
-        raise ValueError(f"{path}: line {reader.line_num} cannot be split into cells ({error}).") from None
-    rows = _without_margins(rows)
+        # Unlike the C engine, this one tells a short row (None) from an empty cell.
+        frame = pd.read_csv(
+            io.StringIO(text), sep=mark, names=range(widest), dtype=object, engine="python",
+            na_filter=False, skip_blank_lines=False, skipinitialspace=True,
+        )  # fmt: skip
+    except pd.errors.ParserError as error:
+        raise ValueError(f"{path} cannot be split into cells ({error}). Look for a stray quote.") from None
+    rows = [Row(n + 1, [c.strip() for c in cells if isinstance(c, str)]) for n, cells in enumerate(frame.to_numpy())]
+    gaps = [row.line for row in rows if len(row.cells) > 1 and not any(row.cells)]
+    rows = [row for row in rows if any(row.cells)]
     if not rows:
         raise ValueError(f"{path} has no data.")
-    comment = next(csv.reader([comments[-1].lstrip("# ").strip()], delimiter=delimiter)) if comments else None
-    if comment is not None and len(comment) != len(rows[-1].cells):
-        comment = None
-    return Sheet(path, rows, comment)
+    width = len(rows[-1].cells)
+    # An id may start with #. Such a line is a comment only if it is not as wide as the others.
+    width = next((len(row.cells) for row in rows[::-1] if not row.cells[0].startswith("#")), width)
+    odd = {row.line: row.cells[0] for row in rows if re.match("#[^#]", row.cells[0]) and len(row.cells) != width}
+    rows = [row for row in rows if row.line not in odd]
+    above = [line.lstrip("# ") for n, line in comments.items() if n < rows[0].line]
+    comment = [cell.strip(' "') for cell in above[-1].split(mark.strip(" ") or None)] if above else []
+    used = [k for k in range(widest) if any(k < len(row.cells) and row.cells[k] for row in rows)]
+    left_out = [f"line {n} ({line[:30]!r})" for n, line in sorted((skipped | odd).items())]
+    left_out += [f"line {n} (empty)" for n in gaps]
+    left_out += [f"column {k + 1} (empty)" for k in range(width) if not used[0] <= k <= used[-1] and mark != "|"]
+    rows = [Row(row.line, row.cells[used[0] : used[-1] + 1]) for row in rows]
+    return Sheet(rows, comment if len(comment) == len(rows[-1].cells) else None, gaps, left_out)
+
+
+def split_columns(path: Path, header: list[str] | None, rows: list[Row]) -> tuple[list[str] | None, list[list[str]]]:
+    """The header and the columns of these rows, which must be equally wide. R leaves out the header's first cell."""
+    if not rows:
+        raise ValueError(f"{path} has a header but no data.")
+    width = len(rows[0].cells)
+    for row in rows:
+        if len(row.cells) != width:
+            cause = " The file may be truncated." * (row is rows[-1] and len(row.cells) < width)
+            found = f"line {row.line} has {len(row.cells)} cells, but line {rows[0].line} has {width}"
+            raise ValueError(f"{path}: {found}.{cause}")
+    if header is not None and len(header) not in (width, width - 1):
+        raise ValueError(f"{path}: the header has {len(header)} cells, but the rows have {width}.")
+    if header is not None and not any(name.startswith("#") for name in header[1:]):
+        header = [""] * (width - len(header)) + [header[0].lstrip("#"), *header[1:]]
+    return header, [list(cells) for cells in zip(*(row.cells for row in rows), strict=True)]
 
 
 def number(cell: str) -> float | None:
@@ -81,27 +99,3 @@ def number(cell: str) -> float | None:
         return None if "_" in cell else float(cell.replace(",", ".").replace("\u2212", "-"))
     except ValueError:
         return None
-
-
-def is_integer(cell: str) -> bool:
-    """Whether the cell is written as a count: 3, but not 3.0."""
-    return cell.strip().isdecimal()
-
-
-def plain(name: str) -> str:
-    """A column's name, for comparison with the usual ones."""
-    return re.sub(r"[\s-]+", "_", name.strip().lower())
-
-
-def is_index_name(name: str) -> bool:
-    pattern = r"|unnamed:_[\d.]+|level_\d|index|idx|#|(\w+_)?id|row|input|image|file(_?name)?|path"
-    return re.fullmatch(pattern, plain(name)) is not None
-
-
-def _without_margins(rows: list[Row]) -> list[Row]:
-    """Drop empty rows and columns at the edges. One in the middle may be an input or a class that was NaN."""
-    filled = [index for index, row in enumerate(rows) if any(map(str.strip, row.cells))]
-    rows = rows[filled[0] : filled[-1] + 1] if filled else []
-    width = max((len(row.cells) for row in rows), default=0)
-    used = [k for k in range(width) if any(k < len(row.cells) and row.cells[k].strip() for row in rows)]
-    return [Row(row.line, row.cells[used[0] : used[-1] + 1]) for row in rows]

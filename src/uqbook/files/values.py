@@ -35,7 +35,7 @@ def check_block(block: np.ndarray, probs: bool, name: str, where: tuple[np.ndarr
     refuse(
         np.abs(total - 1) > (TOLERANCE_16_BIT if is_half else TOLERANCE),
         f"has probabilities that sum to {{:.4g}}, not 1. {remedy}. "
-        "Otherwise look for a wrong class axis, a missing or extra column, or too few decimals.",
+        "Otherwise look for a wrong class axis, too few decimals, or a missing or extra column (--skip-columns).",
         total,
     )
     return block / total[..., None]
