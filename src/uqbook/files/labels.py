@@ -49,7 +49,7 @@ def class_numbers(
     tables = [table | ignored for table in (by_number, by_name)]
     readings = [[table[cell] for cell in cells] for table in tables if set(cells) <= table.keys()]
     if not readings:
-        raise ValueError(_unknown(source, np.array(cells)[which], *tables, classes))
+        raise ValueError(_unknown(source, np.array(cells)[which], tables[0], tables[1], classes))
     if readings[0] != readings[-1]:
         raise ValueError(
             f"{source}: the labels could be class names or positions, and those differ, since the names are numbers "

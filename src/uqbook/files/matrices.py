@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,8 @@ _SPOILT = re.compile(r"|na|n/a|null|none|-+|#(n/a|nv|\w+[/!?].*|#+)|(tensor)?[(\
 _SERIES = re.compile(r"((class|label|[cvxz]|out(put)?|score|pred)_?)?\d+|(\w+_)?logits?([_\d].*)?")
 
 
-class Layout(NamedTuple):
+@dataclass(frozen=True)
+class Layout:
     """What the user says about a table. Columns go by name, by pattern, or by number from 1."""
 
     header: bool | None = None
@@ -43,7 +45,7 @@ def read_matrix(path: Path, *, probs: bool, layout: Layout) -> Matrix:
     header, cells = split_columns(path, rows[0].cells if headed else sheet.comment, rows[headed:])
     names = header or [str(k + 1) for k in range(len(cells))]
     values = np.array([[number(cell) for cell in column] for column in cells], dtype=float).T
-    kinds = [_kind(name if header else None, *column) for name, *column in zip(names, cells, values.T, strict=True)]
+    kinds = [_kind(header[k] if header else None, cells[k], values[:, k]) for k in range(len(cells))]
     if probs and np.allclose(np.nansum(values, axis=1), 1):  # Votes for a class called key or fold look like counts.
         kinds = [None if kind and np.nansum(column) else kind for kind, column in zip(kinds, values.T, strict=True)]
     if layout.index is not None:
