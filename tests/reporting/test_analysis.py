@@ -9,10 +9,9 @@ from scipy import special
 from sklearn.metrics import log_loss, roc_auc_score
 
 import uqbook
-from uqbook.reporting import analysis, bootstrap
+from uqbook.reporting import bootstrap, inputs
 from uqbook.reporting.quality import ece
 from uqbook.reporting.rankings import Task
-from uqbook.reporting.scoring import Recipe
 from uqbook.reporting.thresholds import recommend
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -86,20 +85,34 @@ def test_the_printed_lines_reproduce_the_check(tmp_path, units, test, ood, optio
     assert accept[choosing].mean() >= selective.wanted
     assert accept[~choosing].mean() == selective.reached
     assert (average.argmax(axis=1) == LABELS)[accept & ~choosing].mean() == selective.value
+    right = (average.argmax(axis=1) == LABELS) & ~choosing
+    assert (selective.right_answers, selective.right_rejected) == (right.sum(), (right & ~accept).sum())
+    assert detection.right_rejected == (right & run(printed[1], test, "is_ood")[0]).sum()
     assert run(printed[1], test, "is_ood")[0][~choosing].mean() == detection.value
     flagged, choosing = run(printed[1], ood, "is_ood")
     assert flagged[choosing].mean() >= detection.wanted
     assert flagged[~choosing].mean() == detection.reached
 
 
-def test_the_checking_half_has_no_say_in_the_choice():
-    first = uqbook.report(logits=LOGITS, labels=LABELS, ood=OOD)
-    checking = (first.scores.half == "check").to_numpy()
-    both = np.concatenate([LOGITS, OOD])
-    both[checking] = np.random.default_rng(1).normal(size=both[checking].shape)
-    second = uqbook.report(logits=both[:400], labels=LABELS, ood=both[400:])
-    assert list(first.recommendations.code) == list(second.recommendations.code)
-    assert list(first.recommendations.value) != list(second.recommendations.value)
+def test_the_checking_half_can_only_veto_a_measure_and_the_page_says_so(tmp_path):
+    def advice(checking_score):
+        choosing = [np.random.default_rng(0).permutation(size) < size // 2 for size in (400, 150)]
+        own = [
+            np.where(half, kind, checking_score * kind) + np.linspace(0, 0.1, len(half))
+            for kind, half in enumerate(choosing)
+        ]
+        report = uqbook.report(
+            logits=LOGITS, ood=1e-2 * OOD + LOGITS[:150] / 2, scores={"own": own[0]}, ood_scores={"own": own[1]}
+        )
+        return report, report.recommendations.iloc[0]
+
+    (_, steady), (_, weaker), (report, vetoed) = advice(1.0), advice(0.095), advice(-1.0)
+    assert (steady.measure, steady.code, steady.passed_over) == ("own", weaker.code, "")
+    assert steady.reached > weaker.reached
+    verdicts = report.rankings.set_index("measure").verdict
+    assert (vetoed.passed_over, verdicts["own"]) == ("own", "behind")
+    assert verdicts[vetoed.measure] != "behind"
+    assert "the checking half had a say in the measure" in text(report, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -118,6 +131,12 @@ def test_the_checking_half_has_no_say_in_the_choice():
         ({"logits": LOGITS[::-1]}, "no better than guessing"),
         ({"logits": LOGITS[:1], "labels": LABELS[:1], "ood": OOD[:1]}, "too few inputs"),
         ({"logits": LOGITS[:40], "labels": LABELS[:40], "ood": LOGITS[:40]}, "Do not rely on it"),
+        ({"logits": LOGITS, "ood": 9 * LOGITS[:, :1] + 0 * LOGITS}, "Every measure is worse than guessing"),
+        ({"logits": LOGITS + [4.5, 0, 0, 0], "labels": RNG.random(400) < 0.07}, "the commonest class, 0, scores 9"),
+        ({"logits": LOGITS, "labels": 0 * LABELS}, "Every label is 0"),
+        ({"logits": LOGITS[:, [0] * 6]}, "EU(C2) is the same for all inputs"),
+        ({"logits": LOGITS[:, :1] * np.arange(1, 7)[:, None]}, "the samples all vote alike"),
+        ({"probs": votes(LOGITS), "smoothing": 0.01}, "AU(C) is the same for all inputs"),
     ],
 )
 def test_degenerate_cases_are_put_in_words(tmp_path, arguments, words):
@@ -133,11 +152,76 @@ def test_a_lucky_leader_is_passed_over_but_a_real_one_is_not():
     scores = pd.DataFrame(
         positive[:, None] + rng.normal(size=(600, 1)) + 0.3 * rng.normal(size=(600, 4)), columns=names
     )
-    recipe = Recipe("logits", "log", 0.0, 5)
     for lead, chosen in ((0.0, "1 - max softmax"), (0.5, "EU(A2)")):
         task = Task("ood", "x", np.exp(scores.assign(**{"EU(A2)": scores["EU(A2)"] + lead * positive})), positive)
-        assert task.values().idxmax() != "1 - max softmax"
-        assert recommend(task, np.arange(600) % 2 == 0, 0.9, recipe, seed=0)["measure"] == chosen
+        assert task.estimates().values.argmax() != 0
+        assert recommend(task, np.arange(600) % 2 == 0, 0.9, behind=())["measure"] == chosen
+
+
+def test_own_scores_are_ranked_and_can_be_recommended(tmp_path):
+    energy = [-special.logsumexp(each, axis=-1).mean(axis=1) for each in (LOGITS, OOD)]
+    distance = [RNG.normal(size=400) - 9, RNG.normal(size=150) - 3]
+    distance[0][0], distance[1][0] = -np.inf, np.inf
+    report = uqbook.report(
+        logits=LOGITS,
+        labels=LABELS,
+        ood={"noise": OOD},
+        scores={"energy": torch.tensor(energy[0]), "distance": distance[0], "nearness": -distance[0]},
+        ood_scores={"energy": energy[1], "distance": {"noise": distance[1]}, "nearness": -distance[1]},
+    )
+    values = report.rankings.set_index(["task", "subject", "measure"]).value
+    wrong = PROBS.mean(axis=1).argmax(axis=1) != LABELS
+    assert values["misclassification", "average", "energy"] == pytest.approx(roc_auc_score(wrong, energy[0]))
+    assert values["ood", "noise", "energy"] == pytest.approx(roc_auc_score(np.arange(550) >= 400, np.hstack(energy)))
+    advice, namespace = report.recommendations.iloc[1], {"scores": {"distance": distance[1]}}
+    exec(advice.code, namespace)
+    assert namespace["is_ood"][report.scores.query("set == 'noise'").half == "check"].mean() == advice.reached
+    assert "Your score nearness is worse than guessing" in text(report, tmp_path)
+    assert report.cautions == []
+
+
+def test_without_labels_ood_detection_is_judged_alone(tmp_path):
+    report = uqbook.report(logits=LOGITS, ood=OOD)
+    expected = uqbook.report(logits=LOGITS, labels=LABELS, ood=OOD).rankings.query("task == 'ood'")
+    pd.testing.assert_frame_equal(report.rankings, expected.reset_index(drop=True))
+    assert (len(report.quality), len(report.errors)) == (0, 0)
+    assert not re.search(r"Accuracy|Label|right answer|\bnan\b|None", text(report, tmp_path))
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        {3: "d", 0: "a", 2: "c", 1: "b"},
+        {"1": "b", "0": "a", "2": "c", "3": "d", "255": "void"},
+        {"d": 3, "c": 2, "b": 1, "a": 0},
+    ],
+)
+def test_errors_are_listed_by_id_and_name(tmp_path, classes):
+    ids, names = [f"{n}.png" for n in range(400)], np.array(list("abcd"))
+    report = uqbook.report(logits=LOGITS, labels=names[LABELS], classes=classes, ids=ids, name="Net", ignore_index=255)
+    average = PROBS.mean(axis=1)
+    wrong = [n for n in np.argsort(-average.max(axis=1)) if average[n].argmax() != LABELS[n]]
+    expected = [[f"{n}.png", names[LABELS[n]], names[average[n].argmax()]] for n in wrong]
+    assert report.errors[["id", "label", "prediction"]].to_numpy().tolist() == expected
+    page = text(report, tmp_path)
+    assert "Which measure suits Net?" in page
+    assert f"Votes of the samples {' '.join(expected[0])} {average[wrong[0]].max():.1%}" in page
+
+
+def test_a_confident_model_keeps_the_digits_of_its_baseline_and_warns_of_float32():
+    logits = 40 * LOGITS[:, :1] + LOGITS
+    report = uqbook.report(logits=logits, labels=LABELS, coverage=0.3)
+    expected = uqbook.decompose(logits=logits, rule="zero-one")["AU(B)"]
+    np.testing.assert_allclose(report.scores["1 - max softmax"], expected, rtol=1e-10)
+    assert report.recommendations.threshold[0] < 1e-12
+    assert "float32 cannot apply the threshold" in report.cautions[-1]
+
+
+def test_each_accuracy_says_where_it_is_from(tmp_path):
+    report = uqbook.report(logits=LOGITS, labels=LABELS)
+    right = PROBS.mean(axis=1).argmax(axis=1) == LABELS
+    half = right[report.scores.half == "check"].mean()
+    assert f"on that half is {half:.1%}; on both halves together it is {right.mean():.1%}" in text(report, tmp_path)
 
 
 def test_equal_votes_tie_exactly():
@@ -166,14 +250,29 @@ def test_the_page_is_self_contained_and_names_stay_text(tmp_path):
     [
         ({"probs": PROBS}, "exactly one"),
         ({"logits": LOGITS[:, 0]}, "For a single model"),
-        ({"logits": LOGITS.reshape(20, 20, 6, 4)}, "independent inputs"),
+        ({"logits": LOGITS.reshape(20, 20, 6, 4)}, "name their axes"),
         ({"ood": OOD[:, :5]}, "same models"),
         ({"ood": np.zeros((501, 6, 4))}, "at most 500"),
         ({"coverage": 80}, "coverage is a share"),
         ({"classes": ["a"]}, "1 names"),
+        ({"classes": dict(zip(range(1, 5), "abcd", strict=True))}, "from 0 to 3"),
+        ({"classes": {"a": 0, "b": 1, "c": 2, "d": 3, "e": 3}}, "from 0 to 3"),
+        ({"labels": None}, "Give labels, an OOD set, or both"),
+        ({"labels": np.where(LABELS, LABELS, -100)}, "ignore_index=-100"),
+        ({"labels": 0 * LABELS, "ignore_index": 0}, "Nothing is left"),
+        ({"labels": np.ma.masked_equal(LABELS, 0)}, "masked"),
+        ({"mask": LABELS}, "1 or True"),
+        ({"ids": ["a"]}, "1 ids"),
+        ({"scores": LABELS}, "as a dict"),
+        ({"scores": {"AU(C)": LABELS}}, "its own use"),
+        ({"scores": {"own": LABELS[1:]}}, r"needs \(400,\)"),
+        ({"scores": {"own": np.where(LABELS, 1, np.nan)}}, "NaN has no rank"),
+        ({"scores": {"own": LABELS}, "ood": OOD}, "missing for the OOD set"),
+        ({"ood_scores": {"own": LABELS[:150]}, "ood": OOD}, "missing for the test set"),
+        ({"ood_mask": np.ones(150), "ood": {"a": OOD, "b": OOD}}, "dict by the names"),
     ],
 )
 def test_refusals(monkeypatch, arguments, cause):
-    monkeypatch.setattr(analysis, "MAX_INPUTS", 500)
+    monkeypatch.setattr(inputs, "MAX_INPUTS", 500)
     with pytest.raises(ValueError, match=cause):
         uqbook.report(**{"logits": LOGITS, "labels": LABELS} | arguments)

@@ -5,32 +5,61 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from uqbook import metrics
-from uqbook.reporting import bootstrap
+from uqbook.reporting import bootstrap, influence
 from uqbook.reporting.rankings import Task, rank
 
 
-def tied_scores(rng, size):
-    scores = rng.integers(8, size=(3, size)).astype(float)
-    scores[1] += rng.random(size)
-    return np.where(scores >= 7, np.inf, scores)
+def tied_scores(rng, positive):
+    scores = rng.integers(6, size=len(positive)) + 2.0 * positive
+    return np.where(scores < 3, scores + rng.random(len(positive)), scores)
 
 
-def test_weighted_auroc_is_that_of_the_resample_written_out():
+def test_influence_on_auroc_is_the_derivative_of_scikit_learns():
     rng = np.random.default_rng(0)
-    negatives, positives = tied_scores(rng, 50), tied_scores(rng, 21)
-    counts = [each[:5] for each in next(bootstrap.resamples(rng, 50, 21))]
-    for found, negative, positive in zip(bootstrap.weighted_auroc(negatives, positives)(*counts), *counts, strict=True):
-        scores = np.hstack([negatives.repeat(negative, axis=1), positives.repeat(positive, axis=1)])
-        assert found == pytest.approx([roc_auc_score(np.arange(71) >= 50, row.clip(max=9)) for row in scores])
+    positive = rng.random(60) < 0.3
+    scores = tied_scores(rng, positive)
+    moved = np.array([roc_auc_score(positive, scores, sample_weight=1 + 1e-6 * row) for row in np.eye(60)])
+    found = influence.on_auroc(np.where(scores == 7, np.inf, scores), positive)
+    assert found == pytest.approx((moved - roc_auc_score(positive, scores)) / 1e-6, abs=1e-7)
 
 
-@pytest.mark.parametrize("size", [50, 51])
-def test_weighted_auarc_is_that_of_the_resample_written_out(size):
+def test_influence_on_auarc_is_what_one_more_copy_of_an_input_does():
     rng = np.random.default_rng(0)
-    scores, correct = tied_scores(rng, size), rng.random(size) < 0.7
-    counts = next(bootstrap.resamples(rng, size))[0][:5]
-    for found, count in zip(bootstrap.weighted_auarc(scores, correct)(counts), counts, strict=True):
-        assert found == pytest.approx([metrics.auarc(row.repeat(count), correct.repeat(count)) for row in scores])
+    wrong = rng.random(50) < 0.3
+    scores = tied_scores(rng, wrong)
+
+    def auarc(copies):
+        return metrics.auarc(scores.repeat(copies), ~wrong.repeat(copies))
+
+    moved = np.array([auarc(1000 + 2 * row) - auarc(1000) for row in np.eye(50, dtype=int)])
+    assert influence.on_auarc(scores, wrong) == pytest.approx(moved * 500, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["misclassification", "selective-prediction"])
+def test_errors_agree_with_a_bootstrap_of_whole_images_written_out(name):
+    rng = np.random.default_rng(0)
+    wrong = rng.random((80, 25)) < rng.beta(1, 3, size=(80, 1))
+    scores = wrong + rng.normal(size=(80, 1)) + rng.normal(size=(80, 25))
+    task = Task(name, "x", pd.DataFrame({"a": scores.ravel()}), wrong.ravel(), np.arange(80).repeat(25))
+    draws = [
+        metrics.auroc(scores[at], wrong[at]) if task.metric == "auroc" else metrics.auarc(scores[at], ~wrong[at])
+        for at in rng.integers(80, size=(1000, 80))
+    ]
+    found = task.estimates()
+    assert found.errors()[0] / found.widening == pytest.approx(np.std(draws), rel=0.08)
+    assert found.resample(rng)[:, 0].std() == pytest.approx(np.std(draws), rel=0.1)
+
+
+def test_bundles_keep_the_spread_of_sorted_inputs():
+    values = np.linspace(0, 1, 9000)
+    moves = bootstrap.means(values, None).resample(np.random.default_rng(0))
+    assert moves.std() == pytest.approx(stats.sem(values), rel=0.08)
+
+
+@pytest.mark.parametrize("hits", [0, 1, 17, 40])
+def test_plain_shares_have_the_exact_interval(hits):
+    expected = (hits / 40, *stats.binomtest(hits, 40).proportion_ci())
+    assert bootstrap.share(np.arange(40) < hits, None) == pytest.approx(expected)
 
 
 def test_the_interval_agrees_with_delong():
@@ -74,3 +103,20 @@ def test_a_handful_of_errors_gets_no_verdict():
     table = rank(Task("misclassification", "x", scores, positive), np.random.default_rng(0))
     assert set(table.verdict) == {"too few to tell"}
     assert table.low.isna().all()
+
+
+def test_the_least_bad_measure_is_not_called_best():
+    rng = np.random.default_rng(0)
+    positive = np.arange(600) < 300
+    scores = pd.DataFrame(rng.normal(size=(600, 1)) - positive[:, None] * [1.0, 2.0])
+    table = rank(Task("ood", "x", scores, positive), rng)
+    assert table.value[0] < 0.3
+    assert list(table.verdict) == ["worse than guessing", "behind"]
+
+
+@pytest.mark.parametrize("name", ["misclassification", "selective-prediction"])
+def test_the_luckiest_of_many_guesses_is_seldom_called_best(monkeypatch, name):
+    monkeypatch.setattr(bootstrap, "RESAMPLES", 200)
+    rng = np.random.default_rng(0)
+    tasks = [Task(name, "x", pd.DataFrame(rng.normal(size=(200, 10))), np.arange(200) < 60) for _ in range(100)]
+    assert sum("best" in rank(task, rng).verdict[0] for task in tasks) <= 6

@@ -92,7 +92,7 @@ def _from_text(location: Location, predictions: ModelOutputs, names: Sequence[st
     labels = class_numbers(values, str(location), predictions, names, ignore)
     rest = [k for k in range(len(cells)) if k not in columns]
     ids = [cells[k] for k in rest if k == 0 or role(heads[k]) == "id" or len(set(cells[k])) == inputs > 9]
-    _check_order(location, [[row_id(cell) for cell in column] for column in ids], predictions.id_columns)
+    check_order(location, [[row_id(cell) for cell in column] for column in ids], predictions.id_columns)
     title = [f"line {row.line} ({' '.join(row.cells).strip()[:30]!r})" for row in rows[: max(start - 1, 0)]]
     where = f" under {listed([repr(header[k]) for k in columns])}" if header else ""
     left_out = title + sheet.left_out + [f"column {heads[k] or k + 1!r}" for k in rest]
@@ -163,7 +163,7 @@ def _one_hot(
     return np.array(order)[values.argmax(axis=1)] if order else values
 
 
-def _check_order(location: Location, own: list[list[str]], wanted: Sequence[list[str]]) -> None:
+def check_order(location: Location, own: list[list[str]], wanted: Sequence[list[str]]) -> None:
     """Row numbers from different sources need not agree, since a shuffled test split keeps its old ones."""
     pairs = [(ids, other) for ids in own for other in wanted]
     if any(ids == other and ids[:3] != ["0", "1", "2"] and len(set(ids)) == len(ids) for ids, other in pairs):

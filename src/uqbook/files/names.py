@@ -1,6 +1,7 @@
 """The names of the classes, in the order of the predictions' columns."""
 
 import csv
+from collections.abc import Mapping
 from typing import Any
 
 from uqbook.files.arrays import read_array
@@ -31,7 +32,9 @@ def _from_text(location: Location, classes: int) -> list[str]:
     return _numbered(location, classes) or names[headed:]
 
 
-def class_names(values: Any, source: str, classes: int) -> list[str]:
+def class_names(values: Any, source: str, classes: int, ignore: int | None = None) -> list[str]:
+    if isinstance(values, Mapping):
+        values = _in_order(values, source, classes, ignore)
     names = as_numpy(values).reshape(-1).tolist()
     if len(names) != classes:
         raise ValueError(f"{source} has {len(names)} names, but the predictions have {classes} classes.")
@@ -39,6 +42,16 @@ def class_names(values: Any, source: str, classes: int) -> list[str]:
     if "" in names:
         raise ValueError(f"{source} has no name for class {names.index('')}.")
     return names
+
+
+def _in_order(table: Mapping[Any, Any], source: str, classes: int, ignore: int | None) -> list[Any]:
+    """The names in a dict of number and name, either way round, which may also name the ignored label."""
+    numbers = [str(k) for k in range(classes)]
+    for keys, names in ((table.keys(), table.values()), (table.values(), table.keys())):
+        by_number = dict(zip(map(str, keys), names, strict=True))
+        if len(by_number) == len(table) and set(numbers) <= by_number.keys() <= {*numbers, str(ignore)}:
+            return [by_number[k] for k in numbers]
+    raise ValueError(f"{source} must pair each class number from 0 to {classes - 1} with one name.")
 
 
 def _numbered(location: Location, classes: int) -> list[str] | None:

@@ -39,6 +39,7 @@ class ModelOutputs:
     classes: int
     class_names: list[str] | None = None
     id_columns: Sequence[list[str]] = ()
+    axes: tuple[int | None, int] = (-2, -1)  # of samples and classes as the user has them; None for a file a member
 
     def __len__(self) -> int:
         return math.prod(self.shape)
@@ -100,7 +101,8 @@ def from_array(values: Any, name: str, *, probs: bool, sample_axis: int = -2, cl
             f"{name} has shape {array.shape}, but needs axes for inputs, samples and classes. "
             "For a single model, add one with values[:, None]."
         )
-    return _assemble([NamedArray(name, partial(_arrange, lambda: array, name, sample_axis, class_axis))], probs)
+    read = _assemble([NamedArray(name, partial(_arrange, lambda: array, name, sample_axis, class_axis))], probs)
+    return replace(read, axes=(sample_axis, class_axis))
 
 
 def read_predictions(
@@ -134,7 +136,7 @@ def read_predictions(
         )
     if not tables and layout and (layout.columns or layout.skip_columns or layout.id_column):
         say(f"{files[0]} is no text table, so all of its columns are classes.")
-    read = _assemble(arrays, probs)
+    read = replace(_assemble(arrays, probs), axes=(axis, -1 if class_axis is None else class_axis))
     if class_axis not in (0, -2):  # A transposed table has the inputs' names in its header.
         ids = [ids for table in tables.values() for ids in table.ids.values() if sample_axis is None]
         names = next((table.classes for table in tables.values() if table.classes), None)

@@ -1,73 +1,92 @@
-"""AUROC and AUARC of several measures on the same resamples of the inputs.
+"""Intervals from a bootstrap over whole inputs: the pixels of an image, or the tokens of a sequence, stay together.
 
-A resample only changes how often each input counts, so each measure is sorted once, and a resample costs one
-cumulative sum.
+`owners` says which input each position belongs to, in rising order, and is None where each input has one position.
 """
 
-from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 RESAMPLES = 1000
-_COUNTS_IN_CACHE = 2**17
+_BUNDLES = 2000
 
 
-def resamples(rng: np.random.Generator, *sizes: int) -> Iterator[tuple[np.ndarray, ...]]:
-    """How often each input is drawn, as (resamples, size) for each group, a few resamples at a time."""
-    step = max(1, _COUNTS_IN_CACHE // sum(sizes))
-    for start in range(0, RESAMPLES, step):
-        yield tuple(_counts(rng, min(step, RESAMPLES - start), size) for size in sizes)
+@dataclass(frozen=True)
+class Estimates:
+    """Several figures from the same inputs, with each input's influence on them, (inputs, figures)."""
+
+    values: np.ndarray
+    influence: np.ndarray
+    weight: float  # of a typical input: 1/n among n of equal size
+
+    @property
+    def widening(self) -> float:
+        """Student's allowance, as a factor on a standard error, for a spread that was itself seen on few inputs."""
+        weight = min(self.weight, 0.5)
+        return float(special.stdtrit(1 / weight - 1, 0.975) / special.ndtri(0.975) / np.sqrt(1 - weight))
+
+    def errors(self, against: int | None = None) -> np.ndarray:
+        """Standard errors of the figures, or of their differences from one of them. These need no resampling."""
+        influence = self.influence if against is None else self.influence - self.influence[:, [against]]
+        return self.widening * np.linalg.norm(influence, axis=0)
+
+    def resample(self, rng: np.random.Generator) -> np.ndarray:
+        """How each figure moves, to first order, as the inputs are drawn with replacement: (resamples, figures)."""
+        influence = self.influence
+        if len(influence) > _BUNDLES:  # Drawing random bundles of inputs gives the same spread, at a fixed cost.
+            influence = np.add.reduceat(rng.permutation(influence), np.arange(_BUNDLES) * len(influence) // _BUNDLES)
+        size = len(influence)
+        drawn = rng.integers(size, size=(RESAMPLES, size)) + size * np.arange(RESAMPLES)[:, None]
+        return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float) @ influence
+
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """95% intervals for figures between 0 and 1: those of as many coin tosses as have the same standard error.
+
+        Near 0 or 1 the spread comes from rare inputs, which a small set often lacks. So the variance counts one more
+        input, which scores 1/2. Without it an AUROC of 1 would have no error at all.
+        """
+        values = self.values.clip(0, 1)
+        unseen = (values - 0.5) ** 2 * self.weight
+        variance = self.errors() ** 2 + unseen * self.weight
+        return _clopper_pearson(values, (values * (1 - values) + unseen) / np.maximum(variance, 1e-12))
 
 
-def weighted_auroc(negatives: np.ndarray, positives: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
-    """For scores (measures, inputs), the function from both groups' counts to AUROCs (resamples, measures)."""
-    places = [_Places(*pair) for pair in zip(negatives, positives, strict=True)]
-    pairs = 2 * negatives.shape[1] * positives.shape[1]
-
-    def evaluate(negative_counts: np.ndarray, positive_counts: np.ndarray) -> np.ndarray:
-        weights = positive_counts.astype(float)
-        wins = [np.einsum("ri,ri->r", weights, np.add(*place.span(negative_counts))) for place in places]
-        return np.stack(wins, axis=1) / pairs
-
-    return evaluate
+def count_inputs(owners: np.ndarray | None, among: np.ndarray) -> int:
+    """How many inputs have a position among these."""
+    return int(among.sum()) if owners is None else len(np.unique(owners[among]))
 
 
-def weighted_auarc(scores: np.ndarray, correct: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """Likewise for `metrics.auarc`, the mean accuracy on the k most certain inputs for k from half to all."""
-    size = len(correct)
-    first = (size + 1) // 2
-    places = [_Places(row, row[~correct]) for row in scores]
-    # An error at rank j costs 1/k at every k >= j that counts. Within a tie it has each rank equally often.
-    ranks = np.arange(1, size + 1)
-    cost = np.where(ranks >= first, 1 / ranks, 0)[::-1].cumsum()[::-1] / (size - first + 1)
-    cumulative = np.append(0, cost.cumsum())
-
-    def evaluate(counts: np.ndarray) -> np.ndarray:
-        weights, losses = counts[:, ~correct].astype(float), []
-        for place in places:
-            below, through = place.span(counts)
-            mean_cost = (cumulative.take(through) - cumulative.take(below)) / np.maximum(through - below, 1)
-            losses.append(np.einsum("ri,ri->r", weights, mean_cost))
-        return 1 - np.stack(losses, axis=1)
-
-    return evaluate
+def by_input(values: np.ndarray, owners: np.ndarray | None) -> np.ndarray:
+    return values if owners is None else np.add.reduceat(values, np.flatnonzero(np.diff(owners, prepend=-1)))
 
 
-class _Places:
-    """Where some scores fall among those of a population."""
-
-    def __init__(self, population: np.ndarray, scores: np.ndarray) -> None:
-        self.order = population.argsort()
-        self.left = population[self.order].searchsorted(scores, "left")
-        self.right = population[self.order].searchsorted(scores, "right")
-
-    def span(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How many of a resampled population lie below each score, and how many not above it."""
-        running = np.zeros((len(counts), counts.shape[1] + 1), dtype=np.int32)
-        counts.take(self.order, axis=1).cumsum(axis=1, dtype=np.int32, out=running[:, 1:])
-        return running.take(self.left, axis=1), running.take(self.right, axis=1)
+def weight(owners: np.ndarray | None, among: np.ndarray) -> float:
+    """The chance that two positions, drawn from among these, belong to one input."""
+    return float((by_input(among / among.sum(), owners) ** 2).sum())
 
 
-def _counts(rng: np.random.Generator, rows: int, size: int) -> np.ndarray:
-    drawn = rng.integers(size, size=(rows, size)) + size * np.arange(rows)[:, None]
-    return np.bincount(drawn.ravel(), minlength=rows * size).reshape(rows, size).astype(np.int32)
+def means(values: np.ndarray, owners: np.ndarray | None) -> Estimates:
+    """The mean over the positions, of one column or of several."""
+    columns = values.reshape(len(values), -1).astype(float)
+    mean = columns.mean(axis=0)
+    influence = by_input((columns - mean) / len(values), owners)
+    return Estimates(mean, influence, weight(owners, np.ones(len(values))))
+
+
+def share(hits: np.ndarray, owners: np.ndarray | None, among: np.ndarray | None = None) -> tuple[float, float, float]:
+    """The share of true values and its 95% interval, which is exact where each input has one position."""
+    if among is not None:
+        hits, owners = hits[among], None if owners is None else owners[among]
+    if not len(hits):
+        return np.nan, np.nan, np.nan
+    if owners is not None and owners[0] == owners[-1]:
+        return float(hits.mean()), 0.0, 1.0
+    low, high = _clopper_pearson(np.array([hits.mean()]), len(hits)) if owners is None else means(hits, owners).bounds()
+    return float(hits.mean()), float(low[0]), float(high[0])
+
+
+def _clopper_pearson(shares: np.ndarray, tosses: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
+    hits, misses = shares * tosses, (1 - shares) * tosses
+    low, high = special.betaincinv(hits, misses + 1, 0.025), special.betaincinv(hits + 1, misses, 0.975)
+    return np.where(hits > 0, low, 0.0), np.where(misses > 0, high, 1.0)

@@ -1,27 +1,35 @@
 """What these predictions cannot tell, in plain words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
+from uqbook.reporting.bootstrap import count_inputs, means
 from uqbook.reporting.rankings import ENOUGH
 from uqbook.reporting.scoring import Scored
 from uqbook.reporting.thresholds import FEWEST
+from uqbook.reporting.wording import counted, percent
 
 FEW_SAMPLES = 5
 TOO_ALIKE = 1e-3
+FLOAT32_NOISE = 1e-6  # what a few operations on numbers near 1 lose
 
 
-def cautions(test: Scored, labels: np.ndarray, ood: Mapping[str, Scored]) -> list[str]:
-    return [*_samples(test), *_infinite(test, ood), *_errors(test, labels), *_ood(test, ood)]
+def cautions(test: Scored, ood: Mapping[str, Scored], names: Sequence[str], advice: list[dict[str, Any]]) -> list[str]:
+    doubts = [scored.given.doubt() for scored in (test, *ood.values())]
+    found = [*filter(None, doubts), *_samples(test), *_infinite(test, ood), *_sizes(test, ood)]
+    if test.given.labels is not None:
+        found += [*_errors(test), *_accuracy(test, test.given.labels, names)]
+    return [*found, *_ood(test, ood), *_fragile(test, ood, advice)]
 
 
 def _samples(test: Scored) -> Iterator[str]:
-    samples, distinct = test.predictions.samples, test.distinct_samples
+    samples, distinct = test.given.outputs.samples, test.distinct_samples
     if samples == 1:
         yield (
             "There is only one sample, too few to tell anything about epistemic uncertainty: every EU is 0, and every "
-            "TU and AU is the same entropy. Only that entropy and the baseline are compared."
+            "TU and AU is the same entropy. So the rankings list that entropy once."
         )
         return
     if distinct == 1:
@@ -32,67 +40,104 @@ def _samples(test: Scored) -> Iterator[str]:
         return
     if test.epistemic_share < TOO_ALIKE:
         yield (
-            f"The samples are too alike to tell the measures apart: their disagreement makes up under {TOO_ALIKE:.1%} "
-            "of the entropy. Every TU and AU is nearly one number, and EU ranks the inputs by tiny differences."
+            f"The samples are too alike to say much about epistemic uncertainty: their disagreement "
+            f"makes up under {TOO_ALIKE:.1%} "
+            "of the entropy. TU is nearly AU, and EU ranks the inputs by small differences, if any."
         )
     if distinct < samples:
         yield f"Only {distinct} of the {samples} samples differ. Copies count as agreement, and make EU too low."
     if distinct < FEW_SAMPLES:
         yield (
-            f"{distinct} samples are too few for a steady EU. It is noisy and too low (EU(C3) by 1/{distinct} on "
-            f"average), and other samples may rank the measures differently. Use at least {FEW_SAMPLES}, better 10."
+            f"{distinct} samples are too few for a steady EU. It is noisy and tends to be too low, "
+            f"and other samples may rank the measures differently. Use at least {FEW_SAMPLES}, better 10."
         )
 
 
 def _infinite(test: Scored, ood: Mapping[str, Scored]) -> Iterator[str]:
-    infinite = np.isinf(np.concatenate([scored.scores.to_numpy() for scored in (test, *ood.values())]))
-    if infinite.any():
+    ours = [scored.scores.drop(columns=list(test.given.own_scores)) for scored in (test, *ood.values())]
+    infinite = np.isinf(np.concatenate(ours))
+    if count := int(infinite.any(axis=0).sum()):
         yield (
-            f"{infinite.any(axis=0).sum()} measures are infinite on up to {infinite.sum(axis=0).max():,} of "
-            f"{len(infinite):,} inputs, where one model gives probability 0 to a class that another allows. Those "
-            "inputs tie as the most uncertain. To order them, pass logits if the zeros come from rounding, or else "
+            f"{counted(count, 'measure is', 'measures are')} infinite on up to {infinite.sum(axis=0).max():,} of "
+            f"{len(infinite):,} {test.given.noun}, where one model gives probability 0 to a class that another allows. "
+            "Those tie as the most uncertain. To order them, pass logits if the zeros come from rounding, or else "
             "set a smoothing such as 0.01, or use the brier rule."
         )
 
 
-def _errors(test: Scored, labels: np.ndarray) -> Iterator[str]:
-    inputs, classes = len(labels), test.predictions.classes
-    if inputs < FEWEST:
-        yield f"There are too few inputs to choose and check a threshold: {inputs}, where {FEWEST} is the least."
-    models = test.models if test.predictions.samples > 1 else {"single": test.models["single"]}
-    for name, model in models.items():
-        errors = int((model["prediction"] != labels).sum())
-        if errors in (0, inputs):
+def _sizes(test: Scored, ood: Mapping[str, Scored]) -> Iterator[str]:
+    whole = "" if test.given.owners is None else " The positions of one input are not independent, so they count once."
+    for name, scored in {"test set": test, **{f"OOD set {name}": each for name, each in ood.items()}}.items():
+        if scored.given.size < max(ENOUGH, FEWEST):
             yield (
-                f"The {name} model makes {'nothing but' if errors else 'no'} errors here, so no measure can be judged "
+                f"The {name} has too few inputs to tell the measures apart or to set a threshold: "
+                f"{scored.given.size}, where {max(ENOUGH, FEWEST)} is the least.{whole}"
+            )
+
+
+def _errors(test: Scored) -> Iterator[str]:
+    owners = test.given.owners
+    for name in ("average", "single") if test.given.outputs.samples > 1 else ("single",):
+        correct = test.models[name]["correct"].to_numpy()
+        right, wrong = count_inputs(owners, correct), count_inputs(owners, ~correct)
+        if not right or not wrong:
+            yield (
+                f"The {name} model makes {'nothing but' if wrong else 'no'} errors here, so no measure can be judged "
                 "on misclassification or selective prediction for it."
             )
-        elif min(errors, inputs - errors) < ENOUGH:
+        elif min(right, wrong) < ENOUGH <= test.given.size:
             yield (
-                f"The {name} model gets {errors:,} of {inputs:,} inputs wrong, too few to tell which measure finds its "
-                f"errors best. That takes at least {ENOUGH} wrong and {ENOUGH} right."
+                f"The {name} model has {'errors' if wrong < right else 'right answers'} on only {min(right, wrong)} of "
+                f"{test.given.size:,} inputs, too few to tell which measure finds its errors best. That takes {ENOUGH}."
             )
-    single, average = (test.models[name]["prediction"] == labels for name in ("single", "average"))
-    accuracy, lost, gained = average.mean(), (single & ~average).sum(), (average & ~single).sum()
-    if lost - gained > 3 * np.sqrt(lost + gained):  # McNemar's test, at three standard errors
+
+
+def _accuracy(test: Scored, labels: np.ndarray, names: Sequence[str]) -> Iterator[str]:
+    commonest = int(np.bincount(labels).argmax())
+    hits = [test.models["average"]["correct"], test.models["single"]["correct"], labels == commonest]
+    found = means(np.column_stack(hits), test.given.owners)
+    (accuracy, single, constant), errors = found.values, found.errors(against=0)
+    if test.given.size < FEWEST:
+        return
+    if single - accuracy > 3 * errors[1]:
         yield (
-            f"The average model is less accurate than the single one: {accuracy:.1%} against {single.mean():.1%}. The "
-            "other samples are poor models, as when a Laplace posterior is too wide, so their "
-            "disagreement may say little about the input."
+            f"The average model is less accurate than the single one: {percent(accuracy)} against {percent(single)}. "
+            "The other samples may be poor models, as when a Laplace posterior is too wide, and their disagreement "
+            "then says little about the input."
         )
-    if inputs >= FEWEST and accuracy < 1 / classes + 2 * np.sqrt((classes - 1) / inputs) / classes:
+    if constant == 1:
+        yield f"Every label is {names[commonest]}, so these figures say nothing about the other classes."
+    elif accuracy - constant <= 2 * errors[2]:
         yield (
-            f"An accuracy of {accuracy:.1%} is no better than guessing. Check that the labels are in the order of the "
-            "inputs, that they count from 0, and that the axes are the right ones."
+            f"An accuracy of {percent(accuracy)} is {'not clearly' if accuracy > constant else 'no'} better than "
+            f"guessing: always answering the commonest class, {names[commonest]}, scores {percent(constant)}. Check "
+            "that the labels are in the order of the inputs, that they count from 0, and that the axes are right."
         )
 
 
 def _ood(test: Scored, ood: Mapping[str, Scored]) -> Iterator[str]:
+    is_padded = test.given.owners is not None and test.given.available < len(test.given.outputs)
     for name, scored in ood.items():
-        if len(scored.scores) < max(ENOUGH, FEWEST):
-            yield (
-                f"The OOD set {name} has too few inputs to tell the measures apart or to set a threshold: "
-                f"{len(scored.scores)}, where {max(ENOUGH, FEWEST)} is the least."
-            )
         if scored.scores.equals(test.scores):
             yield f"The OOD set {name} has the very same predictions as the test set. Is it the right file?"
+        if is_padded and not scored.given.masked:
+            yield (
+                f"Some test positions are left out, but every position of the OOD set {name} counts. If it has "
+                "padding, give it a mask (ood_mask=, --ood-mask)."
+            )
+
+
+def _fragile(test: Scored, ood: Mapping[str, Scored], advice: list[dict[str, Any]]) -> Iterator[str]:
+    for row in advice:
+        measure, threshold = row["measure"], row["threshold"]
+        if measure in test.given.own_scores or np.isinf(threshold):
+            continue
+        sets = [test, ood[row["subject"]]] if row["task"] == "ood" else [test]
+        noise = FLOAT32_NOISE * max(1, threshold)
+        near = np.concatenate([np.abs(scored.scores[measure] - threshold) < noise for scored in sets])
+        if threshold < 10 * FLOAT32_NOISE or near.sum() > max(2, len(near) / 100):
+            yield (
+                f"float32 cannot apply the threshold {threshold} on {measure}: its rounding errors, up to about "
+                f"{noise:.0e}, would decide. Compute the score with uqbook.decompose, which works in float64, and "
+                "from logits if you have them."
+            )

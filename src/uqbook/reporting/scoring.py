@@ -1,25 +1,26 @@
-"""One pass over a set of predictions, which keeps a few numbers for each input."""
+"""One pass over a set of predictions, which keeps a few numbers for each position."""
 
 import zlib
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from uqbook.files.predictions import ModelOutputs
 from uqbook.measures.decomposition import decompose
 from uqbook.measures.names import KEYS, MEASURES
 from uqbook.measures.rules import Renyi, Rule, find_rule
+from uqbook.reporting.inputs import InputSet
 
 # The maximum softmax probability, turned so that higher means less sure. It is AU under the zero-one rule.
 BASELINE = "1 - max softmax"
 SINGLE_BASELINE = "1 - max softmax (single)"
+_BLOCK_VALUES = 2**21
+_VALUES_IN_CACHE = 2**17
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """How predictions become scores, both as a computation and as the Python that repeats it."""
+class Scoring:
+    """How predictions become scores."""
 
     units: str
     rule: str | Rule
@@ -38,78 +39,74 @@ class Recipe:
             self.rule if isinstance(self.rule, str) else repr(self.rule) if isinstance(self.rule, Renyi) else "custom"
         )
 
-    def apply(self, block: np.ndarray) -> dict[str, np.ndarray]:
-        logits, probs = (block, None) if self.units == "logits" else (None, block)
-        result = decompose(logits=logits, probs=probs, rule=self.rule, smoothing=self.smoothing)
-        plain = decompose(logits=logits, probs=probs, rule="zero-one")
-        scores = {measure: result[measure] for measure in self.measures}
-        scores = {BASELINE: plain["AU(B)"], SINGLE_BASELINE: plain["AU(A)"]} | scores
-        return {measure: _without_noise(values) for measure, values in scores.items()}
-
-    def code(self, measure: str) -> str:
-        arguments = [f"{self.units}={self.units}"]
-        if measure == BASELINE:
-            arguments.append('rule="zero-one"')
-        elif isinstance(self.rule, Renyi):
-            order = 'float("inf")' if np.isinf(self.rule.alpha) else repr(self.rule.alpha)
-            arguments.append(f"rule=uqbook.Renyi({order})")
-        elif self.rule != "log":
-            arguments.append(f'rule="{self.rule}"' if isinstance(self.rule, str) else "rule=rule")
-        if self.smoothing and measure != BASELINE:
-            arguments.append(f"smoothing={self.smoothing!r}")
-        lookup = f'["AU(B)"]  # {BASELINE}' if measure == BASELINE else f'["{measure}"]'
-        return (
-            f"import uqbook\n\n# {self.units}: (inputs, samples, classes)\n"
-            f"result = uqbook.decompose({', '.join(arguments)})\nscore = result{lookup}"
-        )
-
 
 @dataclass(frozen=True)
 class Scored:
-    predictions: ModelOutputs
+    given: InputSet
     scores: pd.DataFrame
-    models: dict[str, pd.DataFrame]  # for "single" and "average": prediction, confidence and, given labels, nll
-    epistemic_share: float  # the mutual information's share of the entropy, over all inputs
+    models: dict[str, pd.DataFrame]  # "single" and "average": prediction, confidence and, given labels, correct and nll
+    epistemic_share: float  # the mutual information's share of the entropy, over all positions
     distinct_samples: int
 
 
-def score(predictions: ModelOutputs, recipe: Recipe, labels: np.ndarray | None = None) -> Scored:
-    scores = []
-    models: dict[str, list[pd.DataFrame]] = {"single": [], "average": []}
-    total = expected = 0.0
-    checksums = [0] * predictions.samples
-    for positions, block in predictions.blocks():
-        scores.append(pd.DataFrame(recipe.apply(block)))
+def score(given: InputSet, scoring: Scoring) -> Scored:
+    outputs = given.outputs
+    measures, answers = [], []
+    information = entropy = 0.0
+    checksums = [0] * outputs.samples
+    for at in _slices(len(given.positions), _BLOCK_VALUES // (outputs.samples * outputs.classes)):
+        block = outputs.take(given.positions[at])
+        logits, probs = (None, block) if outputs.probs else (block, None)
+        result = decompose(logits=logits, probs=probs, rule=scoring.rule, smoothing=scoring.smoothing)
+        measures.append(np.stack([result[measure] for measure in scoring.measures], axis=1))
+        information += np.abs(result["mutual_information"]).sum()
+        entropy += result["predictive_entropy"].sum()
         checksums = [zlib.crc32(block[:, n].tobytes(), checksum) for n, checksum in enumerate(checksums)]
-        p, log_p = _distributions(block.astype(float), predictions.probs)
-        total += special.entr(p.mean(axis=1)).sum()
-        expected += special.entr(p).sum() / predictions.samples
-        for model, count in (("single", 1), ("average", predictions.samples)):
-            mean = p[:, :count].mean(axis=1)
-            frame = pd.DataFrame({"prediction": mean.argmax(axis=1), "confidence": mean.max(axis=1)})
-            if labels is not None:
-                log_likelihood = log_p[np.arange(len(p)), :count, labels[positions]]
-                frame["nll"] = np.log(count) - np.logaddexp.reduce(log_likelihood, axis=1)
-            models[model].append(frame)
-    return Scored(
-        predictions,
-        pd.concat(scores, ignore_index=True),
-        {model: pd.concat(frames, ignore_index=True) for model, frames in models.items()},
-        max(0.0, 1 - expected / total) if total else 0.0,
-        len(set(checksums)),
-    )
+        labels = np.zeros(len(block), int) if given.labels is None else given.labels[at]
+        for part in _slices(len(block), _VALUES_IN_CACHE // block[0].size):
+            answers.append(_answers(block[part], outputs.probs, labels[part]))
+
+    models, baselines = {}, []
+    for name, (prediction, rest, nll) in zip(("average", "single"), np.concatenate(answers, axis=-1), strict=True):
+        models[name] = pd.DataFrame({"prediction": prediction.astype(int), "confidence": 1 - rest})
+        if given.labels is not None:
+            models[name] = models[name].assign(correct=prediction == given.labels, nll=nll)
+        baselines.append(rest)
+    values = _without_noise(np.column_stack([*baselines, np.concatenate(measures)]))
+    scores = pd.DataFrame(values, columns=[BASELINE, SINGLE_BASELINE, *scoring.measures])
+    scores = scores.join(pd.DataFrame(given.own_scores, index=scores.index))
+    return Scored(given, scores, models, information / entropy if entropy else 0.0, len(set(checksums)))
+
+
+def _slices(size: int, step: int) -> list[slice]:
+    step = max(step, 1)
+    return [slice(start, start + step) for start in range(0, size, step)]
+
+
+def _answers(block: np.ndarray, probs: bool, labels: np.ndarray) -> np.ndarray:
+    """For the average and the single model: the class, the probability of all other classes, and the label's NLL."""
+    rows = np.arange(len(block))
+    weights = block.astype(float)
+    with np.errstate(divide="ignore", over="ignore"):
+        if probs:
+            log_weights = np.log(weights[rows, :, labels])
+        else:
+            weights -= block.max(axis=-1, keepdims=True)
+            log_weights = weights[rows, :, labels]
+            np.exp(weights, out=weights)
+    totals = weights.sum(axis=-1)
+    log_likelihoods = log_weights - np.log(totals)
+    answers = []
+    for count in (block.shape[1], 1):
+        mean = np.einsum("isk,is->ik", weights[:, :count], 1 / totals[:, :count]) / count
+        prediction = mean.argmax(axis=1)
+        mean[rows, prediction] = 0  # 1 - max would lose the digits of a confident answer.
+        nll = np.log(count) - np.logaddexp.reduce(log_likelihoods[:, :count], axis=1)
+        answers.append((prediction, mean.sum(axis=1), np.maximum(nll, 0)))
+    return np.array(answers)
 
 
 def _without_noise(values: np.ndarray) -> np.ndarray:
     """Round to 12 digits. Equal votes for different classes must tie, whatever the order of summation."""
     fraction, exponent = np.frexp(values)
     return np.ldexp(np.round(fraction * 2**40), exponent - 40)
-
-
-def _distributions(block: np.ndarray, probs: bool) -> tuple[np.ndarray, np.ndarray]:
-    if not probs:
-        log_p = special.log_softmax(block, axis=-1)
-        return np.exp(log_p), log_p
-    p = block / block.sum(axis=-1, keepdims=True)
-    with np.errstate(divide="ignore"):
-        return p, np.log(p)

@@ -1,14 +1,15 @@
 """Choose a measure and a threshold on one half of the inputs, and check them on the other."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from uqbook.reporting.quality import share
+from uqbook.reporting.bootstrap import share
 from uqbook.reporting.rankings import Task
-from uqbook.reporting.scoring import BASELINE, Recipe
+from uqbook.reporting.scoring import BASELINE
 
 FEWEST = 20  # inputs in each set, for two halves that are worth splitting
 SLACK = 0.05  # how far tied scores may push the coverage past the wanted one
@@ -16,6 +17,7 @@ FAMILIAR = (BASELINE, "TU(B/C2)", "EU(C2)", "AU(C)")
 COLUMNS = [
     *("task", "subject", "measure", "threshold", "wanted", "reached", "reached_low", "reached_high"),
     *("metric", "value", "low", "high", "baseline_reached", "baseline_value", "code"),
+    *("right_answers", "right_rejected", "passed_over"),
 ]
 
 
@@ -23,36 +25,34 @@ def choosing_half(size: int, seed: int) -> np.ndarray:
     return np.random.default_rng(seed).permutation(size) < size // 2
 
 
-def recommend(task: Task, choosing: np.ndarray, wanted: float, recipe: Recipe, seed: int) -> dict[str, Any]:
-    """Nothing outside `choosing` has a say in the measure or the threshold."""
+def recommend(task: Task, choosing: np.ndarray, wanted: float, behind: Collection[str]) -> dict[str, Any]:
+    """Outside `choosing`, nothing has a say in the threshold, and only the list of those `behind` in the measure."""
     known, unseen = task.part(choosing), task.part(~choosing)
     thresholds = {measure: _threshold(known, measure, wanted) for measure in known.scores.columns}
-    # Ties can keep a measure from cutting anywhere near the wanted share.
-    excess = {measure: _check(known, measure, thresholds[measure])[0].mean() - wanted for measure in thresholds}
-    usable = [measure for measure in excess if task.name == "ood" or excess[measure] <= min(excess.values()) + SLACK]
-    measure = _choose(replace(known, scores=known.scores[usable]), np.random.default_rng(seed))
-
+    measure = favourite = _choose(known, thresholds)
+    if favourite in behind:
+        measure = _choose(known, {name: cut for name, cut in thresholds.items() if name not in behind})
     reached, outcome = _check(unseen, measure, thresholds[measure])
-    baseline = [share(hits)[0] for hits in _check(unseen, BASELINE, thresholds[BASELINE])]
-    literal = repr(thresholds[measure]) if math.isfinite(thresholds[measure]) else f'float("{thresholds[measure]}")'
-    decision = f"is_ood = score > {literal}" if task.name == "ood" else f"accept = score <= {literal}"
+    baseline = [figures[0] for figures in _check(unseen, BASELINE, thresholds[BASELINE])]
     values = (
-        *(task.name, task.subject, measure, thresholds[measure], wanted, *share(reached)),
-        *("fpr" if task.name == "ood" else "accuracy", *share(outcome), *baseline),
-        f"{recipe.code(measure)}\n{decision}",
+        *(task.name, task.subject, measure, thresholds[measure], wanted, *reached),
+        *("fpr" if task.name == "ood" else "accuracy", *outcome, *baseline),
     )
-    return dict(zip(COLUMNS, values, strict=True))
+    return dict(zip(COLUMNS, values, strict=False)) | {"passed_over": "" if measure == favourite else favourite}
 
 
-def _choose(task: Task, rng: np.random.Generator) -> str:
+def _choose(task: Task, thresholds: dict[str, float]) -> str:
     """The leader, unless a familiar measure is within two standard errors of it: such a lead is mostly luck."""
-    values = task.values()
-    leader = str(values.idxmax())
-    candidates = list(dict.fromkeys([*(measure for measure in FAMILIAR if measure in values), leader]))
-    draws = replace(task, scores=task.scores[candidates]).draws(rng)
-    errors = (draws - draws[:, [candidates.index(leader)]]).std(axis=0)
-    gaps = (values[leader] - values[candidates]).round(12).to_numpy()
-    return candidates[int((gaps <= 2 * errors).argmax())]
+    measures = list(thresholds)
+    if task.name != "ood":  # Ties can keep a measure from cutting anywhere near the wanted share.
+        accepted = {measure: (task.scores[measure] <= cut).mean() for measure, cut in thresholds.items()}
+        measures = [measure for measure in measures if accepted[measure] <= min(accepted.values()) + SLACK]
+    found = replace(task, scores=task.scores[measures]).estimates()
+    leader = int(found.values[:-1].argmax())
+    close = dict(
+        zip(measures, (found.values[leader] - found.values).round(12) <= 2 * found.errors(leader), strict=False)
+    )
+    return next((measure for measure in FAMILIAR if close.get(measure)), measures[leader])
 
 
 def _threshold(task: Task, measure: str, wanted: float) -> float:
@@ -72,15 +72,15 @@ def _between(low: float, high: float) -> float:
     if math.isinf(low):
         return float(low)
     if math.isinf(high):
-        high = 2 * low or 1.0
-    middle = (low + high) / 2
+        high = low + (abs(low) or 1.0)
+    middle = low / 2 + high / 2
     decimals = (float(f"{middle:.{digits}g}") for digits in range(3, 18))
     return next(value for value in decimals if abs(value - middle) <= (high - low) / 4)
 
 
-def _check(task: Task, measure: str, threshold: float) -> tuple[np.ndarray, np.ndarray]:
-    """For OOD, which OOD and which other inputs are flagged; else which are accepted, and which of those are right."""
+def _check(task: Task, measure: str, threshold: float) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """With intervals: the TPR and the FPR for OOD inputs, and else the coverage and the accuracy within it."""
     flagged = task.scores[measure].to_numpy() > threshold
     if task.name == "ood":
-        return flagged[task.positive], flagged[~task.positive]
-    return ~flagged, ~task.positive[~flagged]
+        return share(flagged, task.owners, task.positive), share(flagged, task.owners, ~task.positive)
+    return share(~flagged, task.owners), share(~task.positive, task.owners, ~flagged)
