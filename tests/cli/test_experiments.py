@@ -69,13 +69,14 @@ def test_the_recorded_scores_cover_every_task(capsys):
         assert set(rows["posterior"]) == {"ensemble", "laplace", "dropout"}
 
 
-def test_only_claims_that_need_other_training_sets_are_untested(capsys):
+def test_every_claim_is_printed_with_its_criteria_and_a_verdict_only_with_its_numbers(capsys):
     experiments.claims()
     claims = printed(capsys).set_index("id")
-    assert list(claims) == ["paper", "claim", "profile", "published", "ours", "verdict"]
-    untested = claims.index[claims["verdict"] == "untested"]
-    assert [name for name in untested if not name.endswith("-all")] == ["S07", "S28"]
-    assert (claims.drop(untested)["profile"] == "cpu").all()
+    assert list(claims)[:6] == ["paper", "claim", "profile", "published", "ours", "verdict"]
+    assert claims.loc["K06", "verdict"] == "proved" and claims.loc["S09", "published_verdict"] == "reproduced"
+    claims = claims.drop("K06")
+    assert (claims["criteria"] != "").all()
+    assert ((claims["verdict"] == "untested") == (claims["ours"] == "")).all()
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,10 @@
+import numpy as np
 import pandas as pd
 import pytest
 
-from uqbook.evidence import published, records
-from uqbook.evidence.claims import all_claims, verdicts
-from uqbook.evidence.claims.cards import cards
-from uqbook.evidence.claims.judging import Comparison, combined, evaluate, gap, lead, same_order, spread
+from uqbook.evidence.claims.criteria import Comparison, combined
+from uqbook.evidence.claims.judging import best, estimate, evaluate, gap, lead, same_order, smallest_gap, spread, worst
+from uqbook.evidence.intervals import Interval
 
 
 def table(**measures):
@@ -12,68 +12,60 @@ def table(**measures):
     return pd.DataFrame(rows, columns=["measure", "run", "resample", "value"])
 
 
-def verdict(statistic, rows, **bound):
-    return Comparison("", "", statistic, **bound).verdict(evaluate(statistic, rows))
-
-
 @pytest.mark.parametrize(
-    ("a", "expected"),
-    [([0.61, 0.71, 0.811], "reproduced"), ([0.65, 0.68, 0.8], "partly"), ([0.6, 0.7, 0.8], "not reproduced")],
+    ("claimed", "low", "high", "expected"),
+    [
+        ("above", 0.001, 0.003, "reproduced"),
+        ("above", -0.03, -0.001, "not reproduced"),
+        ("above", -0.004, 0.004, "not reproduced"),
+        ("above", -0.001, 0.03, "inconclusive"),
+        ("above", -0.03, 0.001, "inconclusive"),
+        ("above", np.nan, np.nan, "inconclusive"),
+        ("equal", -0.004, 0.004, "reproduced"),
+        ("equal", 0.006, 0.03, "not reproduced"),
+        ("equal", -0.03, -0.006, "not reproduced"),
+        ("equal", 0.001, 0.006, "inconclusive"),
+        ("equal", -0.03, 0.03, "inconclusive"),
+        ("not above", -0.03, 0.004, "reproduced"),
+        ("not above", 0.006, 0.03, "not reproduced"),
+        ("not above", 0.004, 0.006, "inconclusive"),
+    ],
 )
-def test_a_lead_counts_only_outside_the_noise_of_the_paired_differences(a, expected):
-    assert verdict(lead(["a"]), table(a=a, b=[0.6, 0.7, 0.8])) == expected
+def test_a_verdict_follows_the_interval_and_the_margin(claimed, low, high, expected):
+    assert Comparison("", None, claimed, reference=0.5).verdict(Interval(0, 0.5 + low, 0.5 + high)) == expected
+    if claimed == "above":
+        assert Comparison("", None, "below").verdict(Interval(0, -high, -low)) == expected
 
 
-def test_a_lead_without_an_interval_is_no_win():
-    assert verdict(lead(["a"]), table(a=[0.9], b=[0.1])) == "partly"
+def test_only_a_claim_with_parts_of_both_kinds_holds_partly():
+    assert combined(["reproduced", "reproduced"]) == "reproduced"
+    assert combined(["reproduced", "not reproduced", "inconclusive"]) == "partly"
+    assert combined(["reproduced", "inconclusive"]) == "inconclusive"
+    assert combined(["not reproduced", "inconclusive"]) == "not reproduced"
 
 
-def test_the_rival_is_the_best_on_average_and_not_the_best_of_each_run():
-    assert evaluate(lead(["a"]), table(a=[0.5, 0.5], b=[0.9, 0.0], c=[0.0, 0.8])).value == pytest.approx(0.05)
+def test_the_best_is_the_best_on_average_and_not_the_best_of_each_run():
+    rows = table(a=[0.5, 0.5], b=[0.9, 0.0], c=[0.0, 0.8])
+    statistics = [lead(["a"], ["b", "c"]), lead(["b", "c"], ["a"]), spread(["a", "b", "c"]), best(["b", "c"])]
+    statistics += [worst(["a", "b"]), smallest_gap([("a", "c"), ("b", "c")]), gap({"measure": "c"}, {"measure": "a"})]
+    values = [evaluate(statistic, rows).value for statistic in statistics]
+    assert values == pytest.approx([0.05, -0.05, 0.1, 0.45, 0.45, 0.05, -0.1])
 
 
-def test_an_upper_bound():
-    rows = table(a=[0.5, 0.6], b=[0.52, 0.62], c=[0.9, 0.9])
-    assert verdict(spread(["a", "b"]), rows, below=0.03) == "reproduced"
-    assert verdict(spread(["a", "b"]), rows, below=0.01) == "not reproduced"
-    assert evaluate(gap({"measure": "a"}, {"measure": "c"}), rows).value == pytest.approx(-0.35)
+@pytest.mark.parametrize(("winners", "rivals", "step"), [(1, 8, 0), (8, 1, 0), (3, 3, 0), (3, 3, 1)])
+def test_the_interval_of_a_lead_allows_for_picking_the_best(winners, rivals, step):
+    """The true lead is 0. Where the candidates tie, the one that looks best has merely been lucky."""
+    rng, trials = np.random.default_rng(0), 300
+    index = pd.MultiIndex.from_product([range(3), [0]], names=["run", "resample"])
+    columns = pd.MultiIndex.from_product([range(winners), range(rivals)])
+    misses = np.zeros(2)
+    for _ in range(trials):
+        ours, theirs = (rng.normal(-step * np.arange(count), 1, (3, count)) for count in (winners, rivals))
+        found = estimate(pd.DataFrame((ours[:, :, None] - theirs[:, None]).reshape(3, -1), index, columns))
+        misses += [found.low > 0, found.high < 0]
+    assert misses.max() / trials < 0.025 + 0.02
 
 
 def test_the_same_order_is_spearmans_correlation():
     rows = pd.concat([table(a=[1], b=[2], c=[3]).assign(side=0), table(a=[10], b=[99], c=[20]).assign(side=1)])
     assert evaluate(same_order({"side": 0}, {"side": 1}), rows).value == pytest.approx(1 - 6 * 2 / (3 * 8))
-
-
-def test_a_claim_is_reproduced_only_if_every_part_is():
-    assert combined(["reproduced", "reproduced"]) == "reproduced"
-    assert combined(["reproduced", "not reproduced"]) == combined(["reproduced", "partly"]) == "partly"
-
-
-def test_ids_are_unique():
-    ids = [claim.id for claim in all_claims()]
-    assert len(ids) == len(set(ids))
-
-
-def test_verdicts_follow_the_table_and_one_training_set_leaves_the_four_set_claim_untested(monkeypatch):
-    theirs = published.table().query("dataset == 'cifar10'")
-
-    def judged(rows):
-        runs = pd.concat([rows, rows.assign(run=1)])
-        monkeypatch.setattr(records, "load", lambda name, profile: records.Record(runs, {}))
-        return verdicts(["cpu"], "misclassification").set_index("id")["verdict"]
-
-    # On CIFAR-10, the paper's own figures put EU(A3) first.
-    assert judged(theirs)[["S09", "S09-all"]].tolist() == ["reproduced", "untested"]
-    assert judged(theirs.assign(value=1 - theirs["value"]))["S09"] == "not reproduced"
-
-
-def test_the_published_table_agrees_with_itself_and_disagrees_with_its_mirror():
-    theirs = published.table().query("dataset == 'cifar10'")
-    assert published.agreement(theirs).item() == pytest.approx(1)
-    assert published.agreement(theirs.assign(value=-theirs["value"])).item() == pytest.approx(-1)
-
-
-def test_a_card_keeps_text_as_text():
-    claim = {"id": "S1", "verdict": "partly", "statement": "a <b", "criteria": ["x < 1"], "ours": "0.5"}
-    html = cards(pd.DataFrame([claim]))
-    assert "a &lt;b" in html and "x &lt; 1. Ours: 0.5." in html

@@ -9,6 +9,8 @@ from scipy import stats
 from uqbook.evidence.intervals import replicates
 
 CELL = ["task", "posterior", "architecture", "dataset", "against", "predictor"]
+READING_ERROR = 0.001
+STAND_INS = {"svhn-part": "svhn"}  # a data set of ours, and the paper's set whose place it takes
 CREDIT = "Published values: Schweighofer et al., read from the tables and charts in ml-jku/uncertainty-measures."
 
 
@@ -18,10 +20,20 @@ def table() -> pd.DataFrame:
     return frame.rename(columns={"auroc": "value"}).assign(metric="auroc", run=0, resample=0)
 
 
+def with_their_names(ours: pd.DataFrame) -> pd.DataFrame:
+    """The same rows, with each stand-in named as the set whose place it takes. For matching, never for showing."""
+    return ours.replace({"dataset": STAND_INS, "against": STAND_INS})
+
+
+def values_for(ours: pd.DataFrame) -> np.ndarray:
+    """The published AUROC for each of our rows, or NaN. It is a ResNet-18's, whichever network ours is."""
+    keys = [column for column in [*CELL, "measure", "metric"] if column != "architecture"]
+    return with_their_names(ours[keys]).merge(table(), how="left", on=keys)["value"].to_numpy()
+
+
 def beside(ours: pd.DataFrame) -> pd.DataFrame:
     """Our AUROCs in the cells that were published, with the column `published`."""
-    theirs = table().rename(columns={"value": "published"})[[*CELL, "measure", "metric", "published"]]
-    return ours.merge(theirs, on=[*CELL, "measure", "metric"])
+    return ours.assign(published=values_for(ours)).dropna(subset="published").reset_index(drop=True)
 
 
 def rank_correlations(ours: pd.DataFrame, by: tuple[str, ...] = ()) -> pd.DataFrame:
@@ -31,7 +43,7 @@ def rank_correlations(ours: pd.DataFrame, by: tuple[str, ...] = ()) -> pd.DataFr
         (*key, stats.spearmanr(part["value"], part["published"]).statistic if part["value"].nunique() > 1 else np.nan)
         for key, part in beside(ours).groupby(keys, sort=False)
     ]
-    return pd.DataFrame(rows, columns=[*keys, "value"])
+    return pd.DataFrame(rows, columns=[*keys, "value"]).assign(metric="rank-correlation")
 
 
 def agreement(ours: pd.DataFrame) -> pd.Series:

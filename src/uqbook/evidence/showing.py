@@ -1,11 +1,13 @@
 """Words and small tables about recorded results, for the chapters to show."""
 
+import functools
 from typing import Any
 
 import pandas as pd
 
 from uqbook.evidence import published
-from uqbook.evidence.claims import verdicts
+from uqbook.evidence.claims import Judged, at_other_profiles, verdicts
+from uqbook.evidence.claims.cards import ON_THEIR_FIGURES
 from uqbook.evidence.intervals import summarise
 
 
@@ -42,9 +44,21 @@ def beside_published(table: pd.DataFrame, by: str) -> pd.DataFrame:
 
 
 def claims_of(chapter: str) -> pd.DataFrame:
-    """The verdicts on the claims that this chapter's tables have tested."""
-    table = verdicts(chapter=chapter)
-    return table[table["verdict"] != "untested"][["id", "statement", "verdict"]].rename(columns={"statement": "claim"})
+    """The verdicts at `cpu` on this chapter's claims. Whatever else is known stands beside them, in its own column."""
+    table = verdicts(["cpu"], chapter)
+    shown = table[["id", "statement", "verdict"]].rename(columns={"statement": "claim"})
+    beside = {"on the paper's figures": table["published_verdict"].map(ON_THEIR_FIGURES)}
+    for heading, earlier in {"earlier runs (not counted)": True, "so far (not counted)": False}.items():
+        beside[heading] = table["judged"].map(functools.partial(_not_counted, earlier=earlier))
+    beside |= {str(heading): table["id"].map(column) for heading, column in at_other_profiles(chapter).items()}
+    return shown.assign(**{heading: column for heading, column in beside.items() if column.notna().any()})
+
+
+def _not_counted(judged: Judged, earlier: bool) -> str | None:
+    evidence = judged.evidence
+    if evidence is None or evidence.counts or evidence.earlier != earlier:
+        return None
+    return evidence.verdict + " on CIFAR-10" * evidence.cifar10_only
 
 
 def winners(table: pd.DataFrame, by: list[str]) -> pd.DataFrame:

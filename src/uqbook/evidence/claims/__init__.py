@@ -5,16 +5,58 @@ import importlib
 import math
 import pkgutil
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from uqbook.evidence import published, records
-from uqbook.evidence.claims.judging import Claim, Comparison, combined, evaluate
-from uqbook.evidence.intervals import Interval, MissingError
+from uqbook.evidence.claims.criteria import TALLIED, Claim, Verdict
+from uqbook.evidence.claims.findings import Finding, findings, published_findings, rows_of, verdict_of
+from uqbook.evidence.intervals import Interval
 
 COLUMNS = ["id", "paper", "claim", "profile", "published", "ours", "verdict"]
-SCALE = {"cpu": ", narrow networks and short schedules"}
+COLUMNS += ["published_verdict", "criteria", "not_counted"]
+# Tables of an older format were seen before the criteria were fixed, so they decide no verdict.
+FIRST_COUNTED_FORMAT = 2
+
+Load = Callable[[str, str], records.Record | None]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What one profile's table says about a claim, and the paper's figures for the same training sets."""
+
+    profile: str
+    ours: list[Finding]
+    theirs: list[Finding]
+    caveats: list[str]
+    cifar10_only: bool  # though the claim is about more
+    earlier: bool  # from runs that were seen before the criteria were fixed
+
+    @property
+    def counts(self) -> bool:
+        return not (self.cifar10_only or self.earlier)
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.ours)
+
+    @property
+    def origin(self) -> str:
+        return ", ".join(["earlier runs"] * self.earlier + ["CIFAR-10 only"] * self.cifar10_only)
+
+
+@dataclass(frozen=True)
+class Judged:
+    claim: Claim
+    evidence: Evidence | None
+    theirs: list[Finding]
+
+    @property
+    def verdict(self) -> Verdict:
+        if not self.claim.comparisons:
+            return "proved"
+        return self.evidence.verdict if self.evidence and self.evidence.counts else "untested"
 
 
 def all_claims() -> list[Claim]:
@@ -24,46 +66,86 @@ def all_claims() -> list[Claim]:
     return sorted(claims, key=lambda claim: (not claim.id.startswith("S"), claim.id))
 
 
-def verdicts(profiles: Sequence[str] = ("paper", "cpu"), chapter: str | None = None) -> pd.DataFrame:
+def verdicts(profiles: Sequence[str] = ("paper", "gpu", "cpu"), chapter: str | None = None) -> pd.DataFrame:
     """A row for each claim (of one chapter), judged at the first of `profiles` that has all the rows it needs."""
     load = functools.cache(records.load)
-    theirs = published.table()
     rows = []
     for claim in all_claims():
-        if chapter not in (None, claim.comparisons[0].table.partition(".")[0]):
-            continue
-        row: dict[str, Any] = {
-            "id": claim.id,
-            "paper": claim.paper,
-            "section": claim.section,
-            "statement": claim.statement,
-        }
-        row |= {"profile": "", "ours": "", "verdict": "untested"}
-        for profile in profiles:
-            tables = [getattr(load(part.table, profile), "table", pd.DataFrame()) for part in claim.comparisons]
-            if ours := _measured(claim.comparisons, tables):
-                verdict = combined([part.verdict(value) for part, value in zip(claim.comparisons, ours, strict=True)])
-                row |= {"profile": profile, "ours": _listed(ours, _with_interval), "verdict": verdict}
-                break
-        quoted = _measured(claim.comparisons, [theirs] * len(claim.comparisons))
-        row["published"] = _listed(quoted, lambda found: f"{found.value:.3f}") or claim.published
-        row["scope"] = claim.scope + SCALE.get(row["profile"], "")
-        row["claim"] = f"{claim.statement} ({claim.section}; {row['scope']})"
-        row["criteria"] = [part.criterion for part in claim.comparisons]
-        rows.append(row)
-    return pd.DataFrame(rows, columns=[*COLUMNS, "section", "statement", "scope", "criteria"])
+        if chapter in (None, claim.chapter):
+            found = [evidence for profile in profiles if (evidence := _evidence(claim, profile, load))]
+            first = min(found, key=lambda evidence: not evidence.counts, default=None)
+            rows.append(_row(Judged(claim, first, published_findings(claim))))
+    return pd.DataFrame(rows, columns=[*COLUMNS, "section", "statement", "scope", "judged"])
 
 
-def _measured(comparisons: Sequence[Comparison], tables: Sequence[pd.DataFrame]) -> list[Interval]:
-    try:
-        found = [evaluate(part.statistic, table) for part, table in zip(comparisons, tables, strict=True)]
-    except MissingError:
-        return []
-    return [] if any(math.isnan(value) for value, _, _ in found) else found
+def at_other_profiles(chapter: str | None = None) -> pd.DataFrame:
+    """The verdicts of each recorded profile but `cpu`, by id, for the claims that any of them has tested."""
+    columns = {}
+    for profile in ("gpu", "paper"):
+        table = verdicts([profile], chapter).set_index("id")
+        if len(tested := table[table["profile"] == profile]):
+            columns[f"at profile {profile}"] = tested["verdict"]
+    return pd.DataFrame(columns).rename_axis("id")
 
 
-def _listed(values: Sequence[Interval], spell: Callable[[Interval], str]) -> str:
-    return "; ".join(map(spell, values))
+def tally(table: pd.DataFrame) -> pd.DataFrame:
+    """The number of claims with each verdict, by paper. Theorems are not counted."""
+    counts = pd.crosstab(table["paper"], table["verdict"]).reindex(table["paper"].unique())
+    return counts.reindex(columns=TALLIED, fill_value=0).rename_axis(index=None, columns=None)
+
+
+def _evidence(claim: Claim, profile: str, load: Load) -> Evidence | None:
+    if (record := load(claim.table, profile)) is None:
+        return None
+    earlier = record.provenance["format"] < FIRST_COUNTED_FORMAT
+    cell = [replace(claim, sets=["cifar10"])] if len(claim.sets) > 1 and "cifar10" in claim.sets else []
+    for asked in [claim, *cell]:
+        if ours := findings(asked, record.table):
+            caveats = _caveats(asked, record)
+            return Evidence(profile, ours, published_findings(asked), caveats, asked is not claim, earlier)
+    return None
+
+
+def _caveats(claim: Claim, record: records.Record) -> list[str]:
+    """Where the data of this very table are not the paper's."""
+    rows = rows_of(claim, record.table)
+    trained, unknown = (set(rows.get(column, [])) for column in ("dataset", "against"))
+    caveats = []
+    if (trained | unknown) & set(published.STAND_INS):
+        caveats.append("In place of SVHN we use svhn-part, which divides SVHN's test images into training and test.")
+    if claim.chapter == "ood-detection" and claim.each != "against" and "lsun" not in unknown:
+        caveats.append("The paper also has LSUN as an OOD set, and these runs do not.")
+    if claim.chapter == "distribution-shift" and not official_corruptions(record):
+        caveats.append("Our own corruptions stand in for CIFAR-10-C.")
+    return caveats
+
+
+def official_corruptions(shift: records.Record) -> bool:
+    """Whether this table of shifts was scored on CIFAR-10-C itself."""
+    return shift.sizes["classifiers"]["shift"]["official"]
+
+
+def _row(judged: Judged) -> dict[str, object]:
+    claim, evidence = judged.claim, judged.evidence
+    row = {
+        "id": claim.id,
+        "paper": claim.paper,
+        "claim": f"{claim.statement} ({claim.section}; {claim.scope})",
+        "published": "; ".join(f"{finding.found.value:.4f}" for finding in judged.theirs) or claim.published,
+        "verdict": judged.verdict,
+        "published_verdict": verdict_of(judged.theirs) if judged.theirs else "",
+        "criteria": "; ".join(f"{part.words}: {part.needs}" for part in claim.comparisons),
+        "section": claim.section,
+        "statement": claim.statement,
+        "scope": claim.scope,
+        "judged": judged,
+    } | dict.fromkeys(["profile", "ours", "not_counted"], "")
+    if evidence and evidence.counts:
+        ours = (f"{each.case}: " * bool(each.case) + _with_interval(each.found) for each in evidence.ours)
+        row |= {"profile": evidence.profile, "ours": "; ".join(ours)}
+    elif evidence:
+        row["not_counted"] = f"{evidence.verdict} ({evidence.origin})"
+    return row
 
 
 def _with_interval(found: Interval) -> str:

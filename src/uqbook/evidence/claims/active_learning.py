@@ -1,16 +1,21 @@
 """Schweighofer et al.'s statements about active learning. Their results are curves, so none has a published figure."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
+from typing import Any
 
 import pandas as pd
 
-from uqbook.evidence.claims.judging import Claim, Comparison, Statistic, gap, lead
-from uqbook.evidence.intervals import ranking, select
+from uqbook.evidence.claims.criteria import Claim, Comparison
+from uqbook.evidence.claims.judging import Statistic, gap, lead, smallest_gap
+from uqbook.evidence.intervals import select
+from uqbook.evidence.names import spelled
 
-MARGIN = 0.01  # one point of accuracy counts as "equally good"
+SIMILAR = 0.01  # one point of accuracy counts as "equally good"
 POSTERIORS = ("ensemble", "dropout")
 REVERSE = ["EU(B3)", "EU(C3)"]  # both hold the reverse mutual information
 GOOD = ["EU(C2)", "TU(B/C2)", "TU(B/C3)"]
+TRIED = [*GOOD, "AU(C)", *REVERSE]
 
 # The first round is left out: its labels are the same for every strategy.
 ROUNDS: dict[str, Callable[[pd.Series], pd.Series]] = {
@@ -28,43 +33,47 @@ def rounds(table: pd.DataFrame, dataset: str, posterior: str, when: str) -> pd.D
     return rows[ROUNDS[when](rows["labels"])]
 
 
-def _behind(losers: Sequence[str], rivals: Sequence[str]) -> Statistic:
-    """The worst of `rivals` less the best of `losers`."""
-    return lambda table: lead(ranking(select(table, measure=list(rivals))).index[-1:].tolist(), losers)(table)
+def _compare(words: str, statistic: Statistic, posterior: str, when: str, **criterion: Any) -> Comparison:
+    def in_those_rounds(table: pd.DataFrame) -> pd.Series | pd.DataFrame:
+        return statistic(rounds(table, table["dataset"].iloc[0], posterior, when))
+
+    return Comparison(f"{spelled(posterior)}, accuracy {when}: {words}", in_those_rounds, **criterion)
 
 
-def _minus(first: str, second: str) -> Statistic:
-    return gap({"measure": first}, {"measure": second})
+def _minus(first: str, second: str, posterior: str, when: str, **criterion: Any) -> Comparison:
+    statistic = gap({"measure": first}, {"measure": second})
+    return _compare(f"{first} minus {second}", statistic, posterior, when, **criterion)
 
 
-def _compare(words: str, statistic: Statistic, dataset: str, posterior: str, when: str, **bound: float) -> Comparison:
-    return Comparison(
-        f"{posterior}, accuracy {when}: {words}",
-        "active-learning",
-        lambda table: statistic(rounds(table, dataset, posterior, when)),
-        **bound,
+def _last(losers: Sequence[str], posterior: str, aside: Sequence[str] = ()) -> Comparison:
+    rivals = [name for name in TRIED if name not in [*losers, *aside]]
+    named = f"the better of {' and '.join(losers)}" if len(losers) > 1 else losers[0]
+    return _compare(
+        f"the worst of {', '.join(rivals)} minus {named}", smallest_gap(product(rivals, losers)), posterior, LATE
     )
 
 
-def _claim(number: int, statement: str, scope: str, *comparisons: Comparison) -> Claim:
-    return Claim(f"S{number}", "Schweighofer et al.", "B.7", statement, f"on {scope}", comparisons)
+def _claim(number: int, statement: str, dataset: str, *comparisons: Comparison) -> Claim:
+    about: dict[str, Any] = {"table": "active-learning", "figure": "the-recorded-run", "sets": [dataset]}
+    return Claim(f"S{number}", "Appendix B.7", statement, comparisons, scope=spelled(dataset), **about)
 
-
-WORST = "the worst other measure less the better of EU(B3) and EU(C3)"
 
 CLAIMS = [
     _claim(
         40,
         "Acquiring digits by EU(C2), the mutual information, ends with the highest accuracy.",
-        "MNIST",
-        *(_compare("EU(C2) less the best other", lead(["EU(C2)"]), "mnist", kind, LAST) for kind in POSTERIORS),
+        "mnist",
+        *(
+            _compare("EU(C2) minus the best other measure", lead(TRIED[:1], TRIED[1:]), kind, LAST)
+            for kind in POSTERIORS
+        ),
     ),
     _claim(
         41,
         "TU(B/C2) and TU(B/C3) acquire digits as well as EU(C2).",
-        "MNIST",
+        "mnist",
         *(
-            _compare(f"{name} less EU(C2)", _minus(name, "EU(C2)"), "mnist", kind, LATE, above=-MARGIN)
+            _minus(name, "EU(C2)", kind, LATE, claimed="equal", margin=SIMILAR)
             for kind in POSTERIORS
             for name in GOOD[1:]
         ),
@@ -72,47 +81,41 @@ CLAIMS = [
     _claim(
         42,
         "EU(B3) and EU(C3) are the worst measures for acquiring digits, AU(C) under dropout aside.",
-        "MNIST",
-        _compare(WORST, _behind(REVERSE, [*GOOD, "AU(C)"]), "mnist", "ensemble", LATE),
-        _compare(f"AU(C) aside, {WORST}", _behind(REVERSE, GOOD), "mnist", "dropout", LATE),
+        "mnist",
+        _last(REVERSE, "ensemble"),
+        _last(REVERSE, "dropout", aside=["AU(C)"]),
     ),
-    _claim(
-        43,
-        "With an ensemble, AU(C) acquires digits well.",
-        "MNIST",
-        _compare("AU(C) less random", _minus("AU(C)", "random"), "mnist", "ensemble", LATE),
-    ),
-    _claim(
-        44,
-        "With dropout, AU(C) is the worst measure for acquiring digits.",
-        "MNIST",
-        _compare("the worst other measure less AU(C)", _behind(["AU(C)"], GOOD + REVERSE), "mnist", "dropout", LATE),
-    ),
+    _claim(43, "With an ensemble, AU(C) acquires digits well.", "mnist", _minus("AU(C)", "random", "ensemble", LATE)),
+    _claim(44, "With dropout, AU(C) is the worst measure for acquiring digits.", "mnist", _last(["AU(C)"], "dropout")),
     _claim(
         45,
         "Up to about 100 labelled digits, random acquisition beats every measure.",
-        "MNIST",
-        *(_compare("random less the best measure", lead(["random"]), "mnist", kind, EARLY) for kind in POSTERIORS),
+        "mnist",
+        *(_compare("random minus the best measure", lead(["random"], TRIED), kind, EARLY) for kind in POSTERIORS),
     ),
     _claim(
         46,
         "With dropout, no measure clearly beats random acquisition of clothes.",
-        "Fashion-MNIST",
-        _compare("random less the best measure", lead(["random"]), "fashion-mnist", "dropout", LATE, above=-MARGIN),
+        "fashion-mnist",
+        _compare(
+            "the best measure minus random",
+            lead(TRIED, ["random"]),
+            "dropout",
+            LATE,
+            claimed="not above",
+            margin=SIMILAR,
+        ),
     ),
     _claim(
         47,
         "With an ensemble, EU(C2), TU(B/C2) and AU(C) acquire clothes well.",
-        "Fashion-MNIST",
-        *(
-            _compare(f"{name} less random", _minus(name, "random"), "fashion-mnist", "ensemble", THROUGHOUT)
-            for name in ["EU(C2)", "TU(B/C2)", "AU(C)"]
-        ),
+        "fashion-mnist",
+        *(_minus(name, "random", "ensemble", THROUGHOUT) for name in ["EU(C2)", "TU(B/C2)", "AU(C)"]),
     ),
     _claim(
         48,
         "With an ensemble, EU(B3) and EU(C3) are the worst measures for acquiring clothes.",
-        "Fashion-MNIST",
-        _compare(WORST, _behind(REVERSE, [*GOOD, "AU(C)"]), "fashion-mnist", "ensemble", LATE),
+        "fashion-mnist",
+        _last(REVERSE, "ensemble"),
     ),
 ]

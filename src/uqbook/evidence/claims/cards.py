@@ -1,24 +1,87 @@
-"""Judged claims as HTML: a line each, which unfolds to its numbers. A table of them would not fit a phone."""
+"""Judged claims as HTML: a line each, which unfolds to its evidence. A table of them would not fit a phone."""
+
+import math
 
 import jinja2
 import pandas as pd
 
+from uqbook.evidence.claims.findings import Finding, verdict_of
+
+# The paper cannot "reproduce" itself, so its own figures get other words.
+ON_THEIR_FIGURES = {
+    "reproduced": "holds",
+    "partly": "holds in part",
+    "not reproduced": "fails",
+    "inconclusive": "too close to call",
+}
+
 TEMPLATE = """
-{% for claim in claims %}
-<details class="uq-claim" id="claim-{{ claim.id }}">
-<summary><b class="uq-verdict uq-{{ claim.verdict | replace(' ', '-') }}">{{ claim.verdict }}</b>
-<span>{{ claim.id }} · {{ claim.statement }}</span></summary>
-<p>Section {{ claim.section }}; {{ claim.scope }}; profile {{ claim.profile }}.</p>
+{% for each in judged %}
+{% set claim, evidence, verdict = each.claim, each.evidence, each.verdict %}
+<details class="uq-claim" id="claim-{{ claim.id }}" data-verdict="{{ verdict }}">
+<summary><b class="uq-verdict uq-{{ verdict | replace(' ', '-') }}">{{ verdict }}</b>
+<span>{{ claim.id }} · {{ claim.statement }}
+{% if each.theirs %}<small>On the paper's own figures: {{ each.theirs | theirs }}.</small>{% endif %}
+{% if evidence and not evidence.counts %}
+<small>Not counted: {{ evidence.verdict }} ({{ evidence.origin }}).</small>
+{% endif %}
+</span></summary>
+<p>{{ claim.paper }}, {{ claim.section }}. {{ claim.published }}</p>
+{% if verdict == "proved" %}
+<p>This is a theorem, so no experiment can count for it. <a href="{{ claim.chapter }}.html#{{ claim.figure }}">See the
+proof</a>.</p>
+{% else %}
+<p>The data: {{ claim.scope }}.
+{% if not evidence %}
+No recorded run has all of it.
+{% elif evidence.earlier %}
+No run has tested this yet. Our numbers below come from earlier, smaller runs. They were seen before the criteria were
+fixed, and so they do not count.
+{% elif not evidence.counts %}
+No recorded run has all of it, so our numbers below do not count.
+{% endif %}
+{% if evidence %}
+{% if evidence.cifar10_only %}The numbers below are for CIFAR-10 alone.{% endif %}
+
+{{ evidence.caveats | join(" ") }}
+{% endif %}
+<a href="{{ claim.chapter }}.html#{{ claim.figure }}">See the figure</a>.</p>
 <ul>
-{% for criterion in claim.criteria %}
-<li>{{ criterion }}. Ours: {{ claim.ours.split("; ")[loop.index0] }}.</li>
+{% for comparison in claim.comparisons %}
+<li>{{ comparison.words }}. The claim needs this {{ comparison.needs }}.
+<ul>
+{% for finding in (evidence.ours if evidence else []) if finding.comparison is sameas comparison %}
+<li>Ours{{ finding.case and ", " + finding.case }}: {{ finding | numbers }}: <b>{{ finding.verdict }}</b>.</li>
+{% endfor %}
+{% for finding in (evidence.theirs if evidence else each.theirs) if finding.comparison is sameas comparison %}
+<li>The paper's: {{ finding.found.value | number }}: <b>{{ [finding] | theirs }}</b>.</li>
+{% endfor %}
+</ul></li>
 {% endfor %}
 </ul>
-{% if claim.published %}<p>Published: {{ claim.published }}.</p>{% endif %}
+{% endif %}
 </details>
 {% endfor %}
 """
 
 
 def cards(verdicts: pd.DataFrame) -> str:
-    return jinja2.Template(TEMPLATE, autoescape=True, trim_blocks=True).render(claims=verdicts.to_dict("records"))
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True)
+    environment.filters |= {"number": _number, "numbers": _numbers, "theirs": _theirs}
+    return environment.from_string(TEMPLATE).render(judged=verdicts["judged"])
+
+
+def _theirs(findings: list[Finding]) -> str:
+    return ON_THEIR_FIGURES[verdict_of(findings)]
+
+
+def _number(value: float) -> str:
+    return f"{value:.4f}".replace("-", "\N{MINUS SIGN}")
+
+
+def _numbers(finding: Finding) -> str:
+    value, low, high = map(_number, finding.found)
+    if math.isnan(finding.found.low):
+        return f"{value} (one run, no interval)"
+    over = f"{finding.runs} runs" if finding.runs > 1 else "the test images of one run"
+    return f"{value} ({low} to {high}, over {over})"

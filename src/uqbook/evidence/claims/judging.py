@@ -1,53 +1,40 @@
-"""A claim is one or more comparisons, each a statistic of a recorded table set against a threshold."""
+"""The statistics that claims are judged by: functions of a table, with a value for each run and resample.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+A statistic such as "the best of these" does not pick its winner. It returns a *contest*: a frame whose columns are
+the candidates, in two levels. Its value is the largest, over the first level, of the smallest over the second.
+`evaluate` does the picking, and gives an interval that allows for it.
+"""
 
+from collections.abc import Callable, Iterable, Sequence
+from itertools import permutations
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
-from uqbook.evidence.intervals import Interval, interval, ranking, replicates, select
+from uqbook.evidence.intervals import ANY, Interval, Range, bounds, interval, replicates, select
 
-Statistic = Callable[[pd.DataFrame], pd.Series]
-Verdict = Literal["reproduced", "partly", "not reproduced", "untested"]
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """Holds if the whole 95% interval of the statistic lies above `above`, or below `below` if that is given."""
-
-    words: str
-    table: str
-    statistic: Statistic
-    above: float = 0.0
-    below: float | None = None
-
-    def verdict(self, ours: Interval) -> Verdict:
-        def passes(value: float) -> bool:
-            return value > self.above if self.below is None else value < self.below
-
-        if passes(ours.low) and passes(ours.high):
-            return "reproduced"
-        return "partly" if passes(ours.value) else "not reproduced"
-
-    @property
-    def criterion(self) -> str:
-        return f"{self.words} > {self.above:g}" if self.below is None else f"{self.words} < {self.below:g}"
+Where = dict[str, Any]
+Statistic = Callable[[pd.DataFrame], pd.Series | pd.DataFrame]
 
 
-@dataclass(frozen=True)
-class Claim:
-    id: str
-    paper: str
-    section: str
-    statement: str
-    scope: str  # the data that the comparisons use, such as "on CIFAR-10"
-    comparisons: Sequence[Comparison]
-    published: str = ""  # a figure quoted from the paper, where the table of published AUROCs has none
+def evaluate(statistic: Statistic, table: pd.DataFrame, within: Range = ANY) -> Interval:
+    return estimate(statistic(table), within)
 
 
-def combined(verdicts: Sequence[Verdict]) -> Verdict:
-    return verdicts[0] if len(set(verdicts)) == 1 else "partly"
+def estimate(values: pd.Series | pd.DataFrame, within: Range = ANY) -> Interval:
+    """The value of a statistic, with a 95% interval.
+
+    Luck can raise the largest of several lower bounds, so these are widened for their number. It cannot raise the
+    smallest, which is at most the bound of the true smallest. The upper bounds are the mirror image.
+    """
+    if isinstance(values, pd.Series):
+        return interval(values, within)
+    outer = values.columns.get_level_values(0).nunique()
+    inner = values.shape[1] // outer
+    value, low, _ = bounds(values, within, choices=outer)
+    _, _, high = bounds(values, within, choices=inner)
+    return Interval(*np.reshape([value, low, high], (3, outer, inner)).min(axis=2).max(axis=1).tolist())
 
 
 def level(**where: Any) -> Statistic:
@@ -55,54 +42,62 @@ def level(**where: Any) -> Statistic:
     return lambda table: replicates(select(table, **where))
 
 
-def gap(first: dict[str, Any], second: dict[str, Any], **where: Any) -> Statistic:
-    """The mean over one selection less the mean over another, paired by run and resample."""
-    return lambda table: level(**where | first)(table) - level(**where | second)(table)
+def minus(first: Statistic, second: Statistic, *, times: float = 1) -> Statistic:
+    """One plain statistic minus (a multiple of) another, paired by run and resample."""
+    return lambda table: first(table) - times * second(table)
 
 
-def lead(winners: Sequence[str], rivals: Sequence[str] | None = None, over: str = "measure", **where: Any) -> Statistic:
-    """The best of `winners` less the best of `rivals` (default: all others); best means on average over the runs."""
+def gap(first: Where, second: Where, **where: Any) -> Statistic:
+    """The mean over one selection minus the mean over another."""
+    return minus(level(**where | first), level(**where | second))
+
+
+def lead(winners: Sequence[str], rivals: Sequence[str], over: str = "measure", **where: Any) -> Statistic:
+    """The best of `winners` minus the best of `rivals`."""
+    return _contest([[(winner, rival) for rival in rivals] for winner in winners], over, where)
+
+
+def smallest_gap(pairs: Iterable[tuple[str, str]], over: str = "measure", **where: Any) -> Statistic:
+    """The first of a pair minus the second, in the pair where that is least."""
+    return _contest([list(pairs)], over, where)
+
+
+def spread(names: Sequence[str], over: str = "measure", **where: Any) -> Statistic:
+    """The best of `names` minus the worst."""
+    return _contest([[pair] for pair in permutations(names, 2)], over, where)
+
+
+def best(names: Sequence[str], **where: Any) -> Statistic:
+    """The value of the best of these measures."""
+    return lambda table: pd.concat({(name, ""): level(measure=name, **where)(table) for name in names}, axis=1)
+
+
+def worst(names: Sequence[str], **where: Any) -> Statistic:
+    """The value of the worst of these measures."""
+    return lambda table: pd.concat({("", name): level(measure=name, **where)(table) for name in names}, axis=1)
+
+
+def same_order(first: Where, second: Where, **where: Any) -> Statistic:
+    """Spearman's correlation, over the measures, between two selections."""
 
     def statistic(table: pd.DataFrame) -> pd.Series:
-        rows = select(table, **where)
-        others = rivals or [name for name in rows[over].unique() if name not in winners]
-        return best(winners, over)(rows) - best(others, over)(rows)
+        one, other = (_columns(select(table, **where | side), "measure").rank(axis=1) for side in (first, second))
+        with np.errstate(invalid="ignore", divide="ignore"):  # measures that all tie have no order
+            return one.dropna().corrwith(other.dropna(), axis=1)
 
     return statistic
 
 
-def spread(names: Sequence[str], over: str = "measure", **where: Any) -> Statistic:
-    """The best of `names` less the worst."""
-    return lambda table: best(names, over, **where)(table) - worst(names, over, **where)(table)
+def _columns(rows: pd.DataFrame, over: str) -> pd.DataFrame:
+    return replicates(rows, [over]).unstack(over)
 
 
-def evaluate(statistic: Statistic, table: pd.DataFrame) -> Interval:
-    return interval(statistic(table))
+def _contest(grid: Sequence[Sequence[tuple[str, str]]], over: str, where: Where) -> Statistic:
+    names = sorted({name for row in grid for pair in row for name in pair})
 
-
-def worst(names: Sequence[str], over: str = "measure", **where: Any) -> Statistic:
-    """The value of the worst of `names`."""
-    return lambda table: _extreme(table, names, over, where, -1)
-
-
-def best(names: Sequence[str], over: str = "measure", **where: Any) -> Statistic:
-    """The value of the best of `names`; best means on average over the runs."""
-    return lambda table: _extreme(table, names, over, where, 0)
-
-
-def _extreme(table: pd.DataFrame, names: Sequence[str], over: str, where: dict[str, Any], place: int) -> pd.Series:
-    rows = select(table, **where, **{over: list(names)})
-    return level(**{over: ranking(rows, over).index[place]})(rows)
-
-
-def same_order(first: dict[str, Any], second: dict[str, Any], **where: Any) -> Statistic:
-    """Spearman's correlation, over the measures, between two selections."""
-
-    def statistic(table: pd.DataFrame) -> pd.Series:
-        one, other = (
-            select(table, **where | side).pivot_table("value", ["run", "resample"], "measure").rank(axis=1)
-            for side in (first, second)
-        )
-        return one.corrwith(other, axis=1)
+    def statistic(table: pd.DataFrame) -> pd.DataFrame:
+        means = _columns(select(table, **where, **{over: names}), over)
+        gaps = {(i, j): means[a] - means[b] for i, row in enumerate(grid) for j, (a, b) in enumerate(row)}
+        return pd.DataFrame(gaps)
 
     return statistic

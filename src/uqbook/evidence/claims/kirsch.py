@@ -5,251 +5,265 @@ The paper argues from figures and gives few numbers, so the thresholds for "well
 
 from typing import Any
 
-from uqbook.evidence.claims.judging import Claim, Comparison, Statistic, gap, level
+import pandas as pd
+
+from uqbook.evidence.claims.criteria import Claim, Comparison
+from uqbook.evidence.claims.judging import Statistic, Where, gap, level, minus
+from uqbook.evidence.intervals import ANY, POSITIVE, SHARE
 
 ENTROPY, INFORMATION = "TU(B/C2)", "EU(C2)"
-FIGURE_1 = ["lenet", "vgg16", "resnet18"]
 WIDE = "wide-resnet-28-10"
-DIGITS, PHOTOS = "Dirty-MNIST against Fashion-MNIST", "CIFAR-10 against SVHN"
 
-Where = dict[str, Any]
 CLEAN: Where = {"noise": "none", "test_share": 0.0}
 DIRTY: Where = {"noise": "ambiguity", "training_share": 0.5, "training_judges": "lenet", "test_share": 0.5}
 MISLABELLED: Where = {"noise": "labels", "training_share": 0.5, "test_share": 0.0}
 SWEEP: Where = {"metric": "auroc", "test_judges": "lenet"}
 ENSEMBLE: Where = SWEEP | {"posterior": "ensemble"}
-SIZES: Where = CLEAN | {"metric": "auroc", "estimator": "plain"}
+TEN_MEMBERS: Where = CLEAN | {"metric": "auroc", "members": 10}
 
 
-def kirsch(number: int, section: str, statement: str, scope: str, *parts: Comparison, published: str = "") -> Claim:
-    return Claim(f"K{number:02d}", "Kirsch et al.", section, statement, scope, parts, published)
+def wide_if_run(table: pd.DataFrame) -> pd.DataFrame:
+    """Figures 2 and 3 show a Wide-ResNet. A run without one is judged on every network that it has."""
+    wide = table[table["architecture"] == WIDE]
+    return table if wide.empty else wide
+
+
+DIGITS, CURATED = "Dirty-MNIST against Fashion-MNIST", "MNIST against Fashion-MNIST"
+About = dict[str, Any]
+FIGURE_1: About = {"table": "dirty-mnist", "figure": "the-recorded-run", "scope": DIGITS, "each": "architecture"}
+PHOTOS: About = {"table": "one-softmax", "scope": "CIFAR-10 against SVHN", "sets": ["cifar10"], "each": "architecture"}
+SEEDS, SPREAD, BOUND = (
+    PHOTOS | {"figure": figure, "rows": wide_if_run}
+    for figure in ("one-softmax-seeds", "can-a-dirichlet-predict-the-spread", "one-softmax-bound")
+)
+CONTEST: About = {"table": "which-paper", "figure": "which-paper-ambiguity", "scope": DIGITS}
+VARIANCE: About = {"margin": 0.01, "within": ANY}  # in squared nats
+NATS: About = {"reference": 0.1, "margin": 0.01, "within": ANY}  # "high" is more than 0.1 nats higher
+
+CLAIMS: list[Claim] = []
+
+
+def claim(number: int, section: str, statement: str, *comparisons: Comparison, **about: Any) -> None:
+    CLAIMS.append(Claim(f"K{number:02d}", section, statement, comparisons, **about))
 
 
 def ahead(first: str, second: str, where: Where) -> Statistic:
     return gap({"measure": first}, {"measure": second}, **where)
 
 
-def less(first: Statistic, second: Statistic) -> Statistic:
-    return lambda table: first(table) - second(table)
+def auroc(dataset: str, against: str) -> Statistic:
+    return level(metric="auroc", dataset=dataset, against=against)
 
 
-def distance(statistic: Statistic, target: float) -> Statistic:
-    return lambda table: (statistic(table) - target).abs()
+def higher(words: str, measure: str, first: str, second: str) -> Comparison:
+    return Comparison(words, gap({"region": first}, {"region": second}, measure=measure), **NATS)
 
 
-def wide(metric: str) -> Statistic:
-    return level(architecture=WIDE, metric=metric)
-
-
-def on_the_line(measure: str, first: str, second: str) -> Statistic:
-    return gap({"region": first}, {"region": second}, measure=measure)
-
-
-CLAIMS = [
-    kirsch(
-        1,
-        "section 1, Figure 1",
-        "Ambiguous digits make softmax entropy a worse OOD detector.",
-        DIGITS,
-        *(
-            Comparison(
-                f"{name}: AUROC with clean less with ambiguous digits",
-                "dirty-mnist",
-                gap({"dataset": "mnist"}, {"dataset": "ambiguous-mnist"}, architecture=name, against="fashion-mnist"),
-                above=0.05,
-            )
-            for name in FIGURE_1
-        ),
+claim(
+    1,
+    "Section 1, Figure 1",
+    "Ambiguous digits make softmax entropy a worse OOD detector.",
+    Comparison(
+        "Entropy's AUROC for clothes against clean digits minus that against ambiguous ones",
+        minus(auroc("mnist", "fashion-mnist"), auroc("ambiguous-mnist", "fashion-mnist")),
+        reference=0.05,
     ),
-    kirsch(
-        2,
-        "section 1, Figure 1",
-        "Softmax entropy cannot separate OOD inputs well from ambiguous digits.",
-        DIGITS,
-        *(
-            Comparison(
-                f"{name}: AUROC",
-                "dirty-mnist",
-                level(architecture=name, dataset="ambiguous-mnist", against="fashion-mnist"),
-                below=0.8,
-            )
-            for name in FIGURE_1
-        ),
+    **FIGURE_1,
+)
+claim(
+    2,
+    "Section 1, Figure 1",
+    "Softmax entropy cannot separate OOD inputs well from ambiguous digits.",
+    Comparison(
+        "Entropy's AUROC for clothes against ambiguous digits",
+        auroc("ambiguous-mnist", "fashion-mnist"),
+        "below",
+        reference=0.8,
+        within=SHARE,
     ),
-    kirsch(
-        3,
-        "appendix A",
-        "The generated digits have a high entropy under every architecture.",
-        "Ambiguous-MNIST against MNIST",
-        *(
-            Comparison(
-                f"{name}: AUROC",
-                "dirty-mnist",
-                level(architecture=name, dataset="mnist", against="ambiguous-mnist"),
-                above=0.8,
-            )
-            for name in FIGURE_1
-        ),
+    **FIGURE_1,
+)
+claim(
+    3,
+    "Appendix A",
+    "The generated digits have a high entropy under every architecture.",
+    Comparison(
+        "Entropy's AUROC for ambiguous against clean digits",
+        auroc("mnist", "ambiguous-mnist"),
+        reference=0.8,
+        within=SHARE,
     ),
-    kirsch(
-        4,
-        "Figure 2",
-        "The distribution of softmax entropy on OOD inputs varies considerably between members.",
-        PHOTOS,
-        Comparison("range of the members' mean entropies", "one-softmax", wide("range of means"), above=0.1),
+    **FIGURE_1 | {"scope": "Ambiguous-MNIST against MNIST"},
+)
+claim(
+    4,
+    "Figure 2",
+    "The distribution of softmax entropy on OOD inputs varies considerably between members.",
+    Comparison(
+        "The highest mean entropy of a member minus the lowest, in nats",
+        level(metric="range of means"),
+        reference=0.1,
+        margin=0.01,
+        within=POSITIVE,
     ),
-    kirsch(
-        5,
-        "sections 1 and 3",
-        "Softmax entropy is unreliable on OOD inputs in particular.",
-        PHOTOS,
-        *(
-            Comparison(
-                f"{name}: variance over members, OOD less in-distribution",
-                "one-softmax",
-                gap({"metric": "variance"}, {"metric": "variance in distribution"}, architecture=name),
-            )
-            for name in (WIDE, "vgg16")
-        ),
+    **SEEDS,
+)
+claim(
+    5,
+    "Sections 1 and 3",
+    "Softmax entropy is unreliable on OOD inputs in particular.",
+    Comparison(
+        "The variance of the members' entropies on OOD inputs minus that on familiar ones",
+        gap({"metric": "variance"}, {"metric": "variance in distribution"}),
+        **VARIANCE,
     ),
-    kirsch(
-        6,
-        "Proposition 3.1",
-        "Where delta exceeds epsilon, some member has less entropy at the input with more mutual information.",
-        PHOTOS,
+    **PHOTOS,
+    figure="one-softmax-seeds",
+)
+claim(
+    6,
+    "Proposition 3.1",
+    "If two inputs differ more in mutual information than in predictive entropy, some member gives less entropy to the "
+    "one with more mutual information.",
+    table="one-softmax",
+    scope="any ensemble",
+    figure="one-softmax-proposition",
+)
+claim(
+    7,
+    "Figure 3a",
+    "The variance of softmax entropy falls at both low and high mutual information.",
+    *(
         Comparison(
-            "share of such pairs with no such member",
-            "one-softmax",
-            level(architecture=[WIDE, "vgg16"], metric="pairs without reversal"),
-            below=1e-6,
+            f"The variance in the middle third of mutual information's range minus that in the {end} third",
+            gap({"metric": "variance, middle third"}, {"metric": f"variance, {end} third"}),
+            **VARIANCE,
+        )
+        for end in ("lowest", "highest")
+    ),
+    **SPREAD,
+)
+claim(
+    8,
+    "Figure 3b",
+    "The fitted Dirichlet's variance is a lower bound, with few violations.",
+    Comparison(
+        "The share of OOD inputs that violate it", level(metric="violations"), "equal", margin=0.05, within=SHARE
+    ),
+    **BOUND,
+)
+claim(
+    9,
+    "Figure 3c",
+    "The violations of the Dirichlet's bound are a matter of numerical precision.",
+    Comparison(
+        "The share of violations that miss the bound by under 1%",
+        level(metric="slight violations"),
+        reference=0.5,
+        margin=0.05,
+        within=SHARE,
+    ),
+    **BOUND,
+)
+claim(
+    10,
+    "Figure 4",
+    "Entropies drawn from the fitted Dirichlets are distributed like the members' own.",
+    Comparison(
+        "The share of the two histograms that does not overlap",
+        level(metric="total variation"),
+        "equal",
+        margin=0.1,
+        within=SHARE,
+    ),
+    **PHOTOS,
+    figure="one-softmax-bound",
+)
+claim(
+    11,
+    "Section 4",
+    "Most OOD inputs have about 0.5 nats of mutual information, and an entropy variance of about 0.15.",
+    Comparison("The median mutual information", level(metric="median information"), "equal", 0.5, 0.15, POSITIVE),
+    Comparison("The median variance", level(metric="median variance"), "equal", 0.15, 0.05, POSITIVE),
+    **SPREAD,
+    published="The paper reads 0.5 and 0.15 off its Figure 3a.",
+)
+claim(
+    12,
+    "Figure 5",
+    "Mutual information is high only away from the data; predictive entropy also where labels are ambiguous.",
+    higher("Mutual information away from the data minus that at ambiguous labels", INFORMATION, "gap", "ambiguous"),
+    Comparison(
+        "Mutual information at ambiguous labels",
+        level(measure=INFORMATION, region="ambiguous"),
+        "equal",
+        margin=0.05,
+        within=POSITIVE,
+    ),
+    higher("Entropy away from the data minus that at clear labels", ENTROPY, "gap", "clear"),
+    higher("Entropy at ambiguous labels minus that at clear ones", ENTROPY, "ambiguous", "clear"),
+    table="one-softmax.line",
+    scope="two classes on a line, in nats",
+    figure="one-softmax-line",
+)
+claim(
+    13,
+    "Section 2",
+    "On curated data, an ensemble's predictive entropy detects OOD inputs better than its mutual information.",
+    Comparison("The AUROC of entropy minus that of mutual information", ahead(ENTROPY, INFORMATION, ENSEMBLE | CLEAN)),
+    **CONTEST | {"scope": CURATED},
+)
+claim(
+    14,
+    "Sections 1 and 2",
+    "On Dirty-MNIST, an ensemble's mutual information detects OOD inputs better than its predictive entropy.",
+    Comparison("The AUROC of mutual information minus that of entropy", ahead(INFORMATION, ENTROPY, ENSEMBLE | DIRTY)),
+    **CONTEST,
+    published="The paper argues for this, and does not measure it.",
+)
+claim(
+    15,
+    "Section 2",
+    "Ambiguous inputs cost an ensemble's predictive entropy more than its mutual information.",
+    Comparison(
+        "The AUROC that entropy loses from clean to ambiguous test digits, minus what mutual information loses",
+        minus(*(ahead(INFORMATION, ENTROPY, ENSEMBLE | DIRTY | {"test_share": share}) for share in (1.0, 0.0))),
+    ),
+    **CONTEST,
+)
+# That the estimate is too low is a theorem. What can fail is that this explains entropy's lead.
+claim(
+    16,
+    "Footnote 3",
+    "Predictive entropy wins on curated data because an ensemble underestimates mutual information.",
+    Comparison(
+        "With ten members: entropy's lead in AUROC once the bias is corrected, minus half of its lead before",
+        minus(
+            *(ahead(ENTROPY, INFORMATION, TEN_MEMBERS | {"estimator": kind}) for kind in ("corrected", "plain")),
+            times=0.5,
         ),
+        "below",
+        margin=0.001,
     ),
-    kirsch(
-        7,
-        "Figure 3a",
-        "The variance of softmax entropy falls at both low and high mutual information.",
-        PHOTOS,
-        *(
-            Comparison(
-                f"variance in the middle less the {end} third of the range",
-                "one-softmax",
-                less(wide("variance, middle third"), wide(f"variance, {end} third")),
-            )
-            for end in ("lowest", "highest")
-        ),
-    ),
-    kirsch(
-        8,
-        "Figure 3b",
-        "The fitted Dirichlet's variance is a lower bound, with few violations.",
-        PHOTOS,
-        Comparison("share of inputs that violate it", "one-softmax", wide("violations"), below=0.05),
-    ),
-    kirsch(
-        9,
-        "Figure 3c",
-        "The violations are a matter of numerical precision.",
-        PHOTOS,
-        Comparison("share of violations within 1% of the bound", "one-softmax", wide("slight violations"), above=0.5),
-    ),
-    kirsch(
-        10,
-        "Figure 4",
-        "Entropies drawn from the fitted Dirichlets are distributed like the members' own.",
-        PHOTOS,
-        *(
-            Comparison(
-                f"{name}: total variation between the histograms",
-                "one-softmax",
-                level(architecture=name, metric="total variation"),
-                below=0.1,
-            )
-            for name in (WIDE, "vgg16")
-        ),
-    ),
-    kirsch(
-        11,
-        "section 4",
-        "Most OOD inputs have about 0.5 nats of mutual information, and an entropy variance of about 0.15.",
-        PHOTOS,
-        Comparison(
-            "median information's distance", "one-softmax", distance(wide("median information"), 0.5), below=0.15
-        ),
-        Comparison("median variance's distance", "one-softmax", distance(wide("median variance"), 0.15), below=0.05),
-        published="0.5; 0.15",
-    ),
-    kirsch(
-        12,
-        "Figure 5",
-        "Mutual information is high only away from the data; predictive entropy also where labels are ambiguous.",
-        "in one dimension",
-        Comparison("EU(C2), gap less ambiguous", "one-softmax.line", on_the_line(INFORMATION, "gap", "ambiguous"), 0.1),
-        Comparison("EU(C2), ambiguous", "one-softmax.line", level(measure=INFORMATION, region="ambiguous"), below=0.05),
-        Comparison("TU(B/C2), gap less clear", "one-softmax.line", on_the_line(ENTROPY, "gap", "clear"), 0.1),
-        Comparison(
-            "TU(B/C2), ambiguous less clear", "one-softmax.line", on_the_line(ENTROPY, "ambiguous", "clear"), 0.1
-        ),
-    ),
-    kirsch(
-        13,
-        "section 2",
-        "On curated data, an ensemble's predictive entropy detects OOD inputs better than its mutual information.",
-        "MNIST against Fashion-MNIST",
-        Comparison("AUROC of TU(B/C2) less EU(C2)", "which-paper", ahead(ENTROPY, INFORMATION, ENSEMBLE | CLEAN)),
-    ),
-    kirsch(
-        14,
-        "sections 1 and 2",
-        "On Dirty-MNIST, an ensemble's mutual information detects OOD inputs better than its predictive entropy.",
-        DIGITS,
-        Comparison("AUROC of EU(C2) less TU(B/C2)", "which-paper", ahead(INFORMATION, ENTROPY, ENSEMBLE | DIRTY)),
-    ),
-    kirsch(
-        15,
-        "section 2",
-        "Ambiguous inputs cost an ensemble's predictive entropy more than its mutual information.",
-        DIGITS,
-        Comparison(
-            "lead of EU(C2) over TU(B/C2), ambiguous less clean test digits",
-            "which-paper",
-            less(*(ahead(INFORMATION, ENTROPY, ENSEMBLE | DIRTY | {"test_share": share}) for share in (1.0, 0.0))),
-        ),
-    ),
-    kirsch(
-        16,
-        "footnote 3",
-        "Predictive entropy wins on curated data because an ensemble underestimates mutual information.",
-        "MNIST against Fashion-MNIST",
-        Comparison(
-            "mean EU(C2) on OOD inputs, 10 less 2 members",
-            "which-paper.sizes",
-            gap({"members": 10}, {"members": 2}, **SIZES | {"metric": "mean", "measure": INFORMATION}),
-        ),
-        Comparison(
-            "lead of TU(B/C2) over EU(C2), 2 less 10 members",
-            "which-paper.sizes",
-            less(*(ahead(ENTROPY, INFORMATION, SIZES | {"members": members}) for members in (2, 10))),
-        ),
-        Comparison(
-            "lead of TU(B/C2) over EU(C2) with 10 members and the bias corrected",
-            "which-paper.sizes",
-            ahead(ENTROPY, INFORMATION, SIZES | {"members": 10, "estimator": "corrected"}),
-            below=0.002,
-        ),
-    ),
+    table="which-paper.sizes",
+    scope=CURATED,
+    figure="which-paper-size",
+)
+CLAIMS.append(
     Claim(
         "S50",
-        "Schweighofer et al.",
-        "section 5.4",
+        "Section 5.4",
         "Aleatoric measures detect OOD inputs well because the data sets have little noise.",
-        f"{DIGITS}, mean of three posteriors",
         [
             Comparison(
-                f"lead of AU(C) over EU(C2), clean less {name}",
-                "which-paper",
-                less(ahead("AU(C)", INFORMATION, SWEEP | CLEAN), ahead("AU(C)", INFORMATION, SWEEP | noisy)),
+                f"The lead of AU(C) over EU(C2) in AUROC on clean digits, minus its lead with {name}",
+                minus(ahead("AU(C)", INFORMATION, SWEEP | CLEAN), ahead("AU(C)", INFORMATION, SWEEP | noisy)),
             )
-            for name, noisy in {"half ambiguous": DIRTY, "half random labels": MISLABELLED}.items()
+            for name, noisy in {"half the digits ambiguous": DIRTY, "half the labels random": MISLABELLED}.items()
         ],
-    ),
-]
+        table="which-paper",
+        figure="which-paper-ambiguity",
+        scope="digits against Fashion-MNIST, the mean over the three posteriors",
+        published="The paper offers this as a hypothesis, and does not test it.",
+    )
+)

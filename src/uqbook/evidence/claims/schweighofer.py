@@ -1,428 +1,420 @@
 """Schweighofer et al.'s statements about sections 5.1 to 5.4 and appendices B.2 to B.6.
 
-"Similar" and "the same order" have no numbers in the paper; the tolerances here are ours.
+"Similar" and "the same order" have no numbers in the paper; the margins here are ours.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
 from uqbook import MEASURES
-from uqbook.evidence.claims.judging import Claim, Comparison, best, gap, lead, level, same_order, spread, worst
+from uqbook.evidence.claims.criteria import Claim, Comparison
+from uqbook.evidence.claims.judging import Where, best, gap, lead, level, same_order, smallest_gap, spread, worst
+from uqbook.evidence.intervals import ANY, SHARE, select
+from uqbook.evidence.names import spelled
 
-TU, AU, EU = ([name for name in MEASURES if name.startswith(family)] for family in ("TU", "AU", "EU"))
+DISTINCT = [name for name in MEASURES if name != "AU(B)"]  # AU(B) is TU(B/C2) under another name
+EU = [name for name in DISTINCT if name.startswith("EU")]
+TU_AND_AU = [name for name in DISTINCT if name not in EU]
 POSTERIORS, LOCAL = ["ensemble", "laplace", "dropout"], ["laplace", "dropout"]
 PREDICTORS = ["single", "average", "sampled"]
+OTHER_NETWORKS = ["densenet169", "regnet-y-800mf"]
 FOUR_SETS = ["cifar10", "cifar100", "svhn", "tiny-imagenet"]
-SIMILAR = 0.01  # in accuracy or AUROC
 
-Where = dict[str, Any]
+SIMILAR = 0.01  # what still counts as equal, in accuracy or AUROC
+NATS = 0.01  # the margin of an NLL or an entropy
+AUARC = 0.001  # AUARCs lie several times closer together than AUROCs do
+RECORDED, ARCHITECTURES = "the-recorded-run", "other-architectures"
+
 CLAIMS: list[Claim] = []
 
 
-def once(number: int, section: str, statement: str, scope: str, comparisons: list[Comparison]) -> None:
-    CLAIMS.append(Claim(f"S{number:02d}", "Schweighofer et al.", section, statement, scope, comparisons))
+def claim(number: int, section: str, statement: str, *comparisons: Comparison, **about: Any) -> None:
+    """Unless it says otherwise, a statement is about the paper's four training sets."""
+    usual: dict[str, Any] = {"sets": FOUR_SETS, "scope": "the mean over the four training sets", "figure": RECORDED}
+    place = f"Appendix {section}" if section.startswith("B") else f"Section {section}"
+    CLAIMS.append(Claim(f"S{number:02d}", place, statement, comparisons, **usual | about))
 
 
-def twice(
-    number: int, section: str, statement: str, compare: Callable[[Where], list[Comparison]], published: str = ""
-) -> None:
-    """The paper averages four training sets: one row for its CIFAR-10 cell, and one for that average."""
-    scope = "on CIFAR-10"
-    cell: Where = {"dataset": "cifar10"}
-    if compare(cell)[0].table == "ood-detection":  # only the OOD sets of the published cell that every profile has
-        scope, cell = "CIFAR-10 against CIFAR-100 and SVHN", cell | {"against": ["cifar100", "svhn"]}
-    once(number, section, statement, scope, compare(cell))
-    everywhere = compare({"dataset": FOUR_SETS})
-    CLAIMS.append(
-        Claim(
-            f"S{number:02d}-all", "Schweighofer et al.", section, statement, "over all four sets", everywhere, published
-        )
-    )
+def case(where: Where) -> str:
+    """Such as "Laplace, single predictor: "."""
+    words = [spelled(where[column]) for column in ("architecture", "posterior") if column in where]
+    words += [f"{where['predictor']} predictor"] if "predictor" in where else []
+    return ", ".join(words) + ": "
 
 
-def wins(table: str, winners: list[str], rivals: list[str] | None = None, **where: Any) -> Comparison:
-    """The winners' lead. AU(B) is TU(B/C2) under another name, so it is no rival of it."""
-    tasks = {"misclassification": "misclassification", "ood-detection": "ood"}
-    where = {"metric": "auroc"} | ({"task": tasks[table]} if table in tasks else {}) | where
-    others = rivals or [name for name in MEASURES if name not in winners + ["AU(B)"] * ("TU(B/C2)" in winners)]
-    words = f"{_label(where)}{_names(winners)} less {_names(rivals) if rivals else 'the best other'}"
-    return Comparison(words, table, lead(winners, others, **where))
+def wins(
+    winners: Sequence[str], rivals: Sequence[str] = (), names: Sequence[str] = (), metric: str = "auroc", **where: Any
+) -> Comparison:
+    """The best winner's lead over the best rival (default: every other measure). `names` puts both in words."""
+    ours, theirs = names or (" or ".join(winners), "the best other measure")
+    statistic = lead(winners, rivals or [name for name in DISTINCT if name not in winners], metric=metric, **where)
+    words = f"{case(where)}the {metric.upper()} of {ours} minus that of {theirs}"
+    return Comparison(words, statistic, margin=AUARC if metric == "auarc" else 0.005)
 
 
-def _names(measures: list[str]) -> str:
-    families = {"TU": TU, "AU": AU, "EU": EU, "TU or AU": TU + AU}
-    return next((f"the best {name}" for name, all_ in families.items() if measures == all_), " or ".join(measures))
+def orders_agree(words: str, first: Where, second: Where, reference: int, margin: float, **where: Any) -> Comparison:
+    words = f"The rank correlation, over the measures, of {words}"
+    return Comparison(words, same_order(first, second, **where), "equal", reference, margin)
 
 
-def _label(where: Where) -> str:
-    named = [where[column] for column in ("posterior", "architecture", "predictor") if column in where]
-    return ", ".join(named) + ": " if named else ""
-
-
-def quality(metric: str, first: str, second: str, posterior: str, where: Where, **bound: float) -> Comparison:
-    statistic = gap({"predictor": first}, {"predictor": second}, metric=metric, posterior=posterior, **where)
-    return Comparison(f"{posterior}: {metric} of {first} less {second}", "posterior-samples", statistic, **bound)
-
-
-def metrics_agree(table: str, where: Where) -> list[Comparison]:
-    def order(metric: str) -> Any:
-        return same_order({"metric": "auroc"}, {"metric": metric}, posterior="ensemble", **where)
-
+def metrics_agree(task: str) -> list[Comparison]:
+    """A good FPR95 is low, so the same order is a correlation of -1."""
+    auroc, where = {"metric": "auroc"}, {"task": task, "posterior": "ensemble"}
     return [
-        Comparison("ensemble: rank correlation of AUROC with AUPR", table, order("aupr"), above=0.9),
-        Comparison("with FPR95", table, order("fpr95"), below=-0.9),
+        orders_agree(f"an ensemble's AUROC with its {name.upper()}", auroc, {"metric": name}, sign, 0.1, **where)
+        for name, sign in [("aupr", 1), ("fpr95", -1)]
     ]
+
+
+def all_alike(**where: Any) -> Comparison:
+    statistic = spread(TU_AND_AU, posterior="laplace", metric="auroc", **where)
+    words = "Laplace: the AUROC of the best TU or AU minus that of the worst"
+    return Comparison(words, statistic, "equal", margin=SIMILAR, within=SHARE)
 
 
 # Posterior samples
 
-twice(
+SAMPLES = "posterior-samples"
+MODELS = {"single": "the single model", "average": "the average model", "sampled": "a sampled model"}
+
+
+def quality(metric: str, first: str, second: str, posterior: str, **criterion: Any) -> Comparison:
+    statistic = gap({"predictor": first}, {"predictor": second}, metric=metric, posterior=posterior)
+    name = metric
+    if metric == "nll":
+        name, criterion = "NLL", {"margin": NATS, "within": ANY}
+    words = f"{spelled(posterior)}: the {name} of {MODELS[first]} minus that of {MODELS[second]}"
+    return Comparison(words, statistic, **criterion)
+
+
+claim(
     1,
     "5.1",
-    "An ensemble's average has a lower NLL and a higher accuracy than its members.",
-    lambda where: [
-        quality("nll", "sampled", "average", "ensemble", where),
-        quality("accuracy", "average", "sampled", "ensemble", where),
-    ],
+    "An ensemble's average has a lower NLL and a higher accuracy than its members, on every data set.",
+    quality("nll", "sampled", "average", "ensemble"),
+    quality("accuracy", "average", "sampled", "ensemble"),
+    table=SAMPLES,
+    scope="each of the four training sets",
+    each="dataset",
 )
-twice(
+claim(
     2,
     "5.1",
     "Laplace and dropout samples have a higher NLL than the single and the average model.",
-    lambda where: [
-        quality("nll", "sampled", other, posterior, where) for posterior in LOCAL for other in ("single", "average")
-    ],
+    *(quality("nll", "sampled", other, posterior) for posterior in LOCAL for other in ("single", "average")),
+    table=SAMPLES,
 )
-twice(
+claim(
     3,
     "5.1",
     "Laplace and dropout samples are less accurate than the single model.",
-    lambda where: [quality("accuracy", "single", "sampled", posterior, where) for posterior in LOCAL],
+    *(quality("accuracy", "single", "sampled", posterior) for posterior in LOCAL),
+    table=SAMPLES,
 )
-twice(
+claim(
     4,
     "5.1",
     "With dropout, the single and the average model are about as accurate.",
-    lambda where: [
-        quality("accuracy", "single", "average", "dropout", where, above=-SIMILAR),
-        quality("accuracy", "single", "average", "dropout", where, below=SIMILAR),
-    ],
+    quality("accuracy", "single", "average", "dropout", claimed="equal", margin=SIMILAR),
+    table=SAMPLES,
 )
-twice(
+claim(
     5,
     "5.1",
     "With Laplace, the single model is more accurate than the average.",
-    lambda where: [quality("accuracy", "single", "average", "laplace", where)],
+    quality("accuracy", "single", "average", "laplace"),
+    table=SAMPLES,
 )
-once(
+claim(
     6,
     "5.1",
-    "The three posteriors give similar AU(C) and EU(C2).",
-    "on CIFAR-10",
-    [
+    "With ten classes, the three posteriors give similar AU(C) and EU(C2).",
+    *(
         Comparison(
-            f"range of the mean {name} / log K",
-            "posterior-samples",
-            spread(POSTERIORS, "posterior", dataset="cifar10", measure=name, metric="normalised-mean"),
-            below=0.05,
+            f"The mean {name}, as a share of its bound: the highest posterior's minus the lowest's",
+            spread(POSTERIORS, "posterior", measure=name, metric="normalised-mean"),
+            "equal",
+            margin=0.05,
+            within=SHARE,
         )
         for name in ("AU(C)", "EU(C2)")
-    ],
+    ),
+    table=SAMPLES,
+    scope="CIFAR-10 and SVHN, each by itself",
+    sets=["cifar10", "svhn"],
+    each="dataset",
 )
-once(
+claim(
     7,
     "5.1",
-    "With many classes, Laplace gives more EU than the others.",
-    "on CIFAR-100 and Tiny-ImageNet",
-    [
-        Comparison(
-            "Laplace's mean EU(C2) / log K less the highest other",
-            "posterior-samples",
-            lead(
-                ["laplace"],
-                over="posterior",
-                dataset=["cifar100", "tiny-imagenet"],
-                measure="EU(C2)",
-                metric="normalised-mean",
-            ),
-        )
-    ],
+    "With many classes, Laplace gives more EU than the other posteriors.",
+    Comparison(
+        "The mean EU(C2), as a share of its bound: Laplace's minus the highest other",
+        lead(["laplace"], ["ensemble", "dropout"], "posterior", measure="EU(C2)", metric="normalised-mean"),
+    ),
+    table=SAMPLES,
+    scope="CIFAR-100 and Tiny-ImageNet, each by itself",
+    sets=["cifar100", "tiny-imagenet"],
+    each="dataset",
 )
-twice(
+claim(
     8,
     "B.4",
     "ResNet-18 is the most accurate architecture and RegNet-Y the least.",
-    lambda where: [
+    *(
         Comparison(
-            f"accuracy of the average {better} less {worse}",
-            "posterior-samples.architectures",
-            gap({"architecture": better}, {"architecture": worse}, metric="accuracy", predictor="average", **where),
+            f"The accuracy of an ensemble of {spelled(better)} minus that of one of {spelled(worse)}",
+            gap({"architecture": better}, {"architecture": worse}, metric="accuracy", predictor="average"),
         )
-        for better, worse in [("resnet18", "densenet169"), ("densenet169", "regnet-y-800mf")]
-    ],
+        for better, worse in zip(["resnet18", "densenet169"], OTHER_NETWORKS, strict=True)
+    ),
+    table=f"{SAMPLES}.architectures",
+    figure=ARCHITECTURES,
 )
 
 # Misclassification
 
-twice(
-    9,
-    "5.2",
-    "With an ensemble and the single predictor, EU(A3) detects errors best.",
-    lambda where: [wins("misclassification", ["EU(A3)"], posterior="ensemble", predictor="single", **where)],
-)
-twice(
-    10,
-    "5.2",
-    "With an ensemble and the average predictor, TU(B/C3) detects errors best.",
-    lambda where: [wins("misclassification", ["TU(B/C3)"], posterior="ensemble", predictor="average", **where)],
-)
-twice(
-    11,
-    "5.2",
-    "With an ensemble and the sampled predictor, TU(B/C3) detects errors best.",
-    lambda where: [wins("misclassification", ["TU(B/C3)"], posterior="ensemble", predictor="sampled", **where)],
-)
-twice(
-    12,
-    "5.2",
-    "With Laplace, TU(A3) detects errors best, whatever predicts.",
-    lambda where: [
-        wins("misclassification", ["TU(A3)"], posterior="laplace", predictor=name, **where) for name in PREDICTORS
-    ],
-)
-twice(
-    13,
-    "5.2",
-    "With dropout, TU(A2) detects errors best, whatever predicts.",
-    lambda where: [
-        wins("misclassification", ["TU(A2)"], posterior="dropout", predictor=name, **where) for name in PREDICTORS
-    ],
-)
-twice(
+ERRORS = "misclassification"
+for number, predictor, measure in [(9, "single", "EU(A3)"), (10, "average", "TU(B/C3)"), (11, "sampled", "TU(B/C3)")]:
+    claim(
+        number,
+        "5.2",
+        f"With an ensemble and the {predictor} predictor, {measure} detects errors best.",
+        wins([measure], task=ERRORS, posterior="ensemble", predictor=predictor),
+        table=ERRORS,
+    )
+for number, posterior, named, measure in [(12, "laplace", "Laplace", "TU(A3)"), (13, "dropout", "dropout", "TU(A2)")]:
+    claim(
+        number,
+        "5.2",
+        f"With {named}, {measure} detects errors best, whatever predicts.",
+        *(wins([measure], task=ERRORS, posterior=posterior, predictor=name) for name in PREDICTORS),
+        table=ERRORS,
+        figure="the-local-posteriors",
+    )
+claim(
     14,
     "5.2",
     "For errors, AUPR and FPR95 order the measures as AUROC does.",
-    lambda where: metrics_agree("misclassification", where),
+    *metrics_agree(ERRORS),
+    table=ERRORS,
+    scope="the mean over the four training sets and the three predictors",
 )
-twice(
+claim(
     15,
     "B.4",
     "The architecture hardly changes how the measures rank for errors.",
-    lambda where: [
-        Comparison(
-            f"rank correlation of resnet18 with {name}",
-            "misclassification.architectures",
-            same_order({"architecture": "resnet18"}, {"architecture": name}, metric="auroc", **where),
-            above=0.8,
+    *(
+        orders_agree(
+            f"ResNet-18's AUROC with {spelled(name)}'s",
+            {"architecture": "resnet18"},
+            {"architecture": name},
+            reference=1,
+            margin=0.2,
+            metric="auroc",
         )
-        for name in ("densenet169", "regnet-y-800mf")
-    ],
+        for name in OTHER_NETWORKS
+    ),
+    table=f"{ERRORS}.architectures",
+    scope="the mean over the four training sets and the three predictors",
+    figure=ARCHITECTURES,
 )
 
 # Selective prediction
 
 SELECTIVE = "selective-prediction"
-twice(
-    16,
-    "5.3",
-    "With an ensemble and the single predictor, TU(A3) has the highest AUARC.",
-    lambda where: [wins(SELECTIVE, ["TU(A3)"], metric="auarc", posterior="ensemble", predictor="single", **where)],
-    published="AUARC 0.8824",
-)
-twice(
-    17,
-    "5.3",
-    "With an ensemble and the average predictor, TU(B/C3) has the highest AUARC.",
-    lambda where: [wins(SELECTIVE, ["TU(B/C3)"], metric="auarc", posterior="ensemble", predictor="average", **where)],
-    published="AUARC 0.9030",
-)
-twice(
-    18,
-    "B.2",
-    "With Laplace, TU(A3) has the highest AUARC for the single and the average predictor.",
-    lambda where: [
-        wins(SELECTIVE, ["TU(A3)"], metric="auarc", posterior="laplace", predictor=name, **where)
-        for name in PREDICTORS[:2]
-    ],
-)
-twice(
-    19,
-    "B.2",
-    "With dropout, TU(A2) has the highest AUARC for the single and the average predictor.",
-    lambda where: [
-        wins(SELECTIVE, ["TU(A2)"], metric="auarc", posterior="dropout", predictor=name, **where)
-        for name in PREDICTORS[:2]
-    ],
-)
-twice(
+for number, predictor, measure, theirs in [(16, "single", "TU(A3)", 0.8824), (17, "average", "TU(B/C3)", 0.903)]:
+    claim(
+        number,
+        "5.3",
+        f"With an ensemble and the {predictor} predictor, {measure} has the highest AUARC.",
+        wins([measure], metric="auarc", posterior="ensemble", predictor=predictor),
+        table=SELECTIVE,
+        published=f"The paper's {measure} has an AUARC of {theirs:.4f}.",
+    )
+for number, posterior, named, measure in [(18, "laplace", "Laplace", "TU(A3)"), (19, "dropout", "dropout", "TU(A2)")]:
+    claim(
+        number,
+        "B.2",
+        f"With {named}, {measure} has the highest AUARC for the single and the average predictor.",
+        *(wins([measure], metric="auarc", posterior=posterior, predictor=name) for name in PREDICTORS[:2]),
+        table=SELECTIVE,
+    )
+OTHER_AU, AU_NAMES = ["AU(B)", "AU(C)"], ("AU(A)", "the better of AU(B) and AU(C)")
+claim(
     20,
     "B.2",
     "For the single predictor, AU(A) is the best AU with Laplace and dropout, not with an ensemble.",
-    lambda where: [
-        *(
-            wins(SELECTIVE, AU[:1], AU[1:], metric="auarc", posterior=name, predictor="single", **where)
-            for name in LOCAL
-        ),
-        wins(SELECTIVE, AU[1:], AU[:1], metric="auarc", posterior="ensemble", predictor="single", **where),
-    ],
+    *(wins(["AU(A)"], OTHER_AU, AU_NAMES, "auarc", posterior=name, predictor="single") for name in LOCAL),
+    wins(OTHER_AU, ["AU(A)"], AU_NAMES[::-1], "auarc", posterior="ensemble", predictor="single"),
+    table=SELECTIVE,
 )
 
 # OOD detection
 
-OOD = "ood-detection"
-twice(
+OOD: dict[str, Any] = {"table": "ood-detection", "scope": "the mean over the four training sets and their OOD sets"}
+EU_AND_OTHERS = ("the best EU", "the best TU or AU")
+
+
+def beats_its_eu(family: str, posterior: str) -> Comparison:
+    """The paper compares the parts "throughout all measures", so each EU meets the TU or AU of its own measure."""
+
+    def partner(eu: str) -> str:
+        row, column = eu[3], eu[4]
+        return f"AU({row})" if family == "AU" else f"TU({'A' if row == 'A' else 'B/C'}{column})"
+
+    return Comparison(
+        f"{spelled(posterior)}: the AUROC of a measure's {family} minus that of its EU, where that is least",
+        smallest_gap([(partner(eu), eu) for eu in EU], task="ood", posterior=posterior, metric="auroc"),
+    )
+
+
+claim(
     21,
     "5.4",
-    "With an ensemble, TU and AU detect OOD inputs better than EU.",
-    lambda where: [wins(OOD, family, EU, posterior="ensemble", **where) for family in (TU, AU)],
+    "With an ensemble, the TU and the AU of every measure detect OOD inputs better than its EU.",
+    *(beats_its_eu(family, "ensemble") for family in ("TU", "AU")),
+    **OOD,
 )
-twice(
+claim(
     22,
     "5.4",
-    "With Laplace and dropout, TU and AU detect OOD inputs better than EU.",
-    lambda where: [wins(OOD, family, EU, posterior=name, **where) for name in LOCAL for family in (TU, AU)],
+    "With Laplace and dropout, the TU and the AU of every measure detect OOD inputs better than its EU.",
+    *(beats_its_eu(family, posterior) for posterior in LOCAL for family in ("TU", "AU")),
+    **OOD,
 )
-twice(
-    23,
-    "5.4",
-    "With an ensemble, TU(B/C2) or TU(B/C3) detects OOD inputs best.",
-    lambda where: [wins(OOD, ["TU(B/C2)", "TU(B/C3)"], posterior="ensemble", **where)],
-)
-twice(
-    24,
-    "5.4",
-    "With dropout, TU(B/C2) or TU(B/C3) detects OOD inputs best.",
-    lambda where: [wins(OOD, ["TU(B/C2)", "TU(B/C3)"], posterior="dropout", **where)],
-)
-twice(
-    25,
-    "5.4",
-    "With Laplace, every TU and AU detects OOD inputs about as well.",
-    lambda where: [
-        Comparison(
-            "range of their AUROCs", OOD, spread(TU + AU, posterior="laplace", metric="auroc", **where), below=SIMILAR
-        )
-    ],
-)
-twice(
-    26,
-    "5.4",
-    "For OOD inputs, AUPR and FPR95 order the measures as AUROC does.",
-    lambda where: metrics_agree(OOD, where),
-)
-twice(
+for number, posterior, named in [(23, "ensemble", "an ensemble"), (24, "dropout", "dropout")]:
+    claim(
+        number,
+        "5.4",
+        f"With {named}, TU(B/C2) or TU(B/C3) detects OOD inputs best.",
+        wins(
+            ["TU(B/C2)", "TU(B/C3)"], names=("the better of the two", "the best other"), task="ood", posterior=posterior
+        ),
+        **OOD,
+    )
+claim(25, "5.4", "With Laplace, every TU and AU detects OOD inputs about as well.", all_alike(task="ood"), **OOD)
+claim(26, "5.4", "For OOD inputs, AUPR and FPR95 order the measures as AUROC does.", *metrics_agree("ood"), **OOD)
+claim(
     27,
     "B.4",
     "With DenseNet-169 and RegNet-Y ensembles, AU(C) detects OOD inputs best.",
-    lambda where: [
-        wins(f"{OOD}.architectures", ["AU(C)"], architecture=name, **where)
-        for name in ("densenet169", "regnet-y-800mf")
-    ],
+    *(wins(["AU(C)"], architecture=name) for name in OTHER_NETWORKS),
+    **OOD | {"table": "ood-detection.architectures", "figure": ARCHITECTURES},
 )
-once(
+claim(
     28,
     "5.4",
-    "With dropout, EU detects OOD inputs best.",
-    "Tiny-ImageNet against CIFAR-10 and CIFAR-100",
-    [wins(OOD, EU, TU + AU, posterior="dropout", dataset="tiny-imagenet", against=["cifar10", "cifar100"])],
+    "With dropout networks trained on Tiny-ImageNet, an EU detects CIFAR images best.",
+    wins(EU, TU_AND_AU, EU_AND_OTHERS, task="ood", posterior="dropout"),
+    table="ood-detection",
+    scope="Tiny-ImageNet against CIFAR-10, and against CIFAR-100",
+    sets=["tiny-imagenet"],
+    rows=lambda table: select(table, against=["cifar10", "cifar100"]),
+    each="against",
 )
 
 # Distribution shift
 
-SHIFT, SHIFTED = "distribution-shift", "on corrupted CIFAR-10 (a stand-in below the paper profile)"
-SEVEREST = lead(EU, TU + AU, posterior="ensemble", dataset="cifar10", metric="auroc", severity=5)
-once(
+SHIFT: dict[str, Any] = {
+    "table": "distribution-shift",
+    "sets": ["cifar10"],
+    "scope": "the mean over CIFAR-10's corruptions",
+}
+claim(
     29,
     "B.5",
     "With an ensemble, EU detects shifts of severity 2 to 4 better than TU and AU.",
-    SHIFTED,
-    [wins(SHIFT, EU, TU + AU, posterior="ensemble", dataset="cifar10", severity=[2, 3, 4])],
+    wins(EU, TU_AND_AU, EU_AND_OTHERS, posterior="ensemble", severity=[2, 3, 4]),
+    **SHIFT,
 )
-once(
+claim(
     30,
     "B.5",
     "With an ensemble, EU is as good as TU and AU at severity 5.",
-    SHIFTED,
-    [
-        Comparison("the best EU less the best other", SHIFT, SEVEREST, above=-SIMILAR),
-        Comparison("the same", SHIFT, SEVEREST, below=SIMILAR),
-    ],
+    Comparison(
+        "Ensemble: the AUROC of the best EU minus that of the best TU or AU",
+        lead(EU, TU_AND_AU, posterior="ensemble", metric="auroc", severity=5),
+        "equal",
+        margin=SIMILAR,
+    ),
+    **SHIFT,
 )
-once(
+claim(
     31,
     "B.5",
-    "With Laplace, every TU and AU detects shifts about as well.",
-    SHIFTED,
-    [
-        Comparison(
-            "range of their AUROCs",
-            SHIFT,
-            spread(TU + AU, posterior="laplace", dataset="cifar10", metric="auroc"),
-            below=SIMILAR,
-        )
-    ],
+    "With Laplace, every TU and AU detects shifts about as well, at every severity.",
+    all_alike(),
+    **SHIFT,
+    each="severity",
 )
 
 # Adversarial examples
 
-ATTACK = "adversarial"
-ROWS_B_AND_C = ["TU(B/C1)", "TU(B/C2)", "TU(B/C3)", "AU(B)", "AU(C)"]
+ATTACKS = "adversarial"
 
 
-def rise(task: str, measure: str, posterior: str, where: Where, **bound: float) -> Comparison:
-    statistic = level(task=task, measure=measure, posterior=posterior, metric="mean-rise", **where)
-    return Comparison(f"{posterior}: rise of the mean {measure}", ATTACK, statistic, **bound)
+def rise(task: str, measure: str, posterior: str, **criterion: Any) -> Comparison:
+    words = f"{spelled(posterior)}: the mean {measure} after the attack minus that before, in nats"
+    statistic = level(task=task, measure=measure, posterior=posterior, metric="mean-rise")
+    return Comparison(words, statistic, margin=NATS, within=ANY, **criterion)
 
 
-twice(
+claim(
     32,
     "B.6",
     "FGSM raises AU(A) and AU(B).",
-    lambda where: [rise("fgsm", measure, name, where) for name in POSTERIORS for measure in ("AU(A)", "AU(B)")],
+    *(rise("fgsm", measure, name) for name in POSTERIORS for measure in ("AU(A)", "AU(B)")),
+    table=ATTACKS,
 )
-twice(
+claim(
     33,
     "B.6",
     "With an ensemble, a TU or AU of rows B and C detects FGSM best.",
-    lambda where: [wins(ATTACK, ROWS_B_AND_C, task="fgsm", posterior="ensemble", **where)],
+    wins(
+        ["TU(B/C1)", "TU(B/C2)", "TU(B/C3)", "AU(C)"],
+        names=("the best of these", "the best other measure"),
+        task="fgsm",
+        posterior="ensemble",
+    ),
+    table=ATTACKS,
 )
-twice(34, "B.6", "PGD lowers AU(A).", lambda where: [rise("pgd", "AU(A)", name, where, below=0) for name in POSTERIORS])
-twice(
+claim(
+    34, "B.6", "PGD lowers AU(A).", *(rise("pgd", "AU(A)", name, claimed="below") for name in POSTERIORS), table=ATTACKS
+)
+claim(
     35,
     "B.6",
-    "With an ensemble, all but TU(A1) and AU(A) detect PGD better than chance.",
-    lambda where: [
-        Comparison(
-            "AUROC of the worst of them",
-            ATTACK,
-            worst(
-                [m for m in MEASURES if m not in ("TU(A1)", "AU(A)")],
-                task="pgd",
-                posterior="ensemble",
-                metric="auroc",
-                **where,
-            ),
-            above=0.5,
-        )
-    ],
+    "With an ensemble, all measures but TU(A1) and AU(A) detect PGD better than chance.",
+    Comparison(
+        "Ensemble: the AUROC of the worst of them",
+        worst([m for m in DISTINCT if m not in ("TU(A1)", "AU(A)")], task="pgd", posterior="ensemble", metric="auroc"),
+        reference=0.5,
+        within=SHARE,
+    ),
+    table=ATTACKS,
 )
-twice(
+claim(
     36,
     "B.6",
     "With Laplace and dropout, every measure detects PGD worse than chance.",
-    lambda where: [
+    *(
         Comparison(
-            f"{name}: the best AUROC",
-            ATTACK,
-            best(MEASURES, task="pgd", posterior=name, metric="auroc", **where),
-            below=0.5,
+            f"{spelled(name)}: the AUROC of the best measure",
+            best(DISTINCT, task="pgd", posterior=name, metric="auroc"),
+            "below",
+            reference=0.5,
+            within=SHARE,
         )
         for name in LOCAL
-    ],
+    ),
+    table=ATTACKS,
 )
-twice(
+claim(
     37,
     "B.6",
     "If low uncertainty is taken as the sign of PGD, AU(A) detects it best.",
-    lambda where: [wins(ATTACK, ["AU(A)"], task="pgd-flipped", posterior=name, **where) for name in POSTERIORS],
+    *(wins(["AU(A)"], task="pgd-flipped", posterior=name) for name in POSTERIORS),
+    table=ATTACKS,
+    figure="the-flipped-task",
 )

@@ -1,0 +1,26 @@
+"""What a reader sees in place of the names in the tables."""
+
+NAMES = {
+    "cifar10": "CIFAR-10",
+    "cifar100": "CIFAR-100",
+    "svhn": "SVHN",
+    "tiny-imagenet": "Tiny-ImageNet",
+    "lsun": "LSUN",
+    "mnist": "MNIST",
+    "fashion-mnist": "Fashion-MNIST",
+    "dirty-mnist": "Dirty-MNIST",
+    "ensemble": "Ensemble",
+    "laplace": "Laplace",
+    "dropout": "Dropout",
+    "lenet": "LeNet",
+    "vgg16": "VGG-16",
+    "resnet18": "ResNet-18",
+    "wide-resnet-28-10": "Wide-ResNet-28-10",
+    "densenet169": "DenseNet-169",
+    "regnet-y-800mf": "RegNet-Y 800MF",
+}
+
+
+def spelled(name: str) -> str:
+    """A name that is not listed, such as `svhn-part`, stays as it is."""
+    return NAMES.get(name, name)
