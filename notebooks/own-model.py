@@ -13,7 +13,7 @@
 # on your model. That takes one array of predictions and one call.
 #
 # You need some PyTorch, and the names from {ref}`nine-measures`. If your predictions are already on disk, you can go
-# straight to the command line in {ref}`your-files`.
+# straight to the command line in {ref}`report`.
 
 # %% tags=["parameters", "hide-cell"]
 seed = 0
@@ -85,22 +85,22 @@ report
 # ### Ties are ties
 #
 # Any list of numbers has a largest one, so some measure always comes first. Would it come first on another test set?
-# The report draws the test inputs again with replacement, many times, and scores every measure on the *same* draws. A
-# measure is *behind* only if its gap to the leader survives that. Otherwise it is *tied*.
+# The report works out how far each gap to the leader would move if the test inputs were drawn again, with every
+# measure judged on the *same* draw. A measure is *behind* only if its gap survives that. Otherwise it is *tied*.
 
 # %%
-ranking = report.rankings.query("task == 'misclassification' and subject == 'average'")
+standings = report.rankings.query("task == 'misclassification' and subject == 'average'")
 
 # %% tags=["hide-input"]
 page.table(
-    ranking[["measure", "value", "gap", "gap_low", "gap_high", "verdict"]].iloc[[0, 1, 2, -3, -2, -1]],
+    standings[["measure", "value", "gap", "gap_low", "gap_high", "verdict"]].iloc[[0, 1, 2, -3, -2, -1]],
     caption="The first three and last three rows of the ranking by AUROC for finding the ensemble's errors. "
     "A measure is tied where the 95% interval of its gap reaches 0.",
 )
 
 # %% tags=["hide-cell"]
 errors = round((1 - report.quality.accuracy["average"]) * len(y_test))
-page.glue(inputs=len(y_test), errors=errors, tied=(ranking.verdict != "behind").sum(), compared=len(ranking))
+page.glue(inputs=len(y_test), errors=errors, tied=(standings.verdict != "behind").sum(), compared=len(standings))
 
 # %% [markdown]
 # The ensemble gets {glue:text}`errors:d` of {glue:text}`inputs:,d` test inputs wrong. With that many errors to go by,
@@ -111,15 +111,16 @@ page.glue(inputs=len(y_test), errors=errors, tied=(ranking.verdict != "behind").
 # ### A threshold that was checked
 #
 # A threshold tuned on some inputs looks better on them than it will on new ones, and so does a measure picked from
-# many. The report therefore chooses both on one half of the inputs, and quotes only what they do on the other half.
-# Unless another measure is clearly ahead, it picks a familiar one. It also writes the lines that apply them:
+# many. The report therefore chooses both on one half of the inputs, and quotes what they do on the other half. Unless
+# another measure is clearly ahead, it picks a familiar one, and never one that the ranking puts behind. It also writes
+# the lines that apply them:
 
 # %%
 advice = report.recommendations.iloc[0]
 print(advice.code)
 
 # %% [markdown]
-# Let us run those very lines, and look at the half that had no say in the choice.
+# Let us run those very lines, and look at the half that had no say in the threshold.
 
 # %%
 names = {"logits": logits}
@@ -132,12 +133,37 @@ coverage, accuracy = accepted.sum() / checking.sum(), correct[accepted].float().
 assert np.allclose([coverage, accuracy], [advice.reached, advice.value])
 
 # %% tags=["hide-cell"]
+assert advice.right_rejected == (correct & checking & ~accepted).sum()
+page.glue(right=int(advice.right_answers), lost=int(advice.right_rejected))
 page.glue(wanted=advice.wanted, coverage=coverage, accuracy=accuracy, overall=correct[checking].float().mean())
 
 # %% [markdown]
 # We asked to accept {glue:text}`wanted:.0%` of the inputs (the argument `coverage`), and the threshold accepts
 # {glue:text}`coverage:.1%` of the unseen half. The accuracy on those is {glue:text}`accuracy:.1%`, against
-# {glue:text}`overall:.1%` with nothing rejected. These are the report's own figures.
+# {glue:text}`overall:.1%` with nothing rejected. The price is {glue:text}`lost:d` of that half's
+# {glue:text}`right:d` right answers, which are thrown away with the wrong ones.
+#
+# No threshold stops an error of which the model is sure. `report.errors` lists those first, and by name if you pass
+# `ids`. Look at them: some may be wrong labels.
+
+# %%
+report.errors.head(3)
+
+# %% [markdown]
+# ### A score of your own
+#
+# Any number that is higher for less certain inputs can join the ranking. A popular one is the *energy*,
+# $-\log \sum_k e^{z_k}$, which sees how large the logits $z_k$ are, where probabilities see only their differences.
+
+# %%
+ood_logits = ensemble.logits(x_ood)
+energy, ood_energy = (-z.logsumexp(-1).mean(1) for z in (logits, ood_logits))
+with_energy = uqbook.report(logits=logits, ood=ood_logits, scores={"energy": energy}, ood_scores={"energy": ood_energy})
+with_energy.rankings.set_index("measure").loc[["energy", "TU(B/C2)", "EU(C2)"], ["value", "low", "high", "verdict"]]
+
+# %% [markdown]
+# We gave no labels this time, so only OOD detection was judged. The report also takes tokens and pixels: see
+# {ref}`report`.
 #
 # ## Laplace and dropout
 #
@@ -354,7 +380,7 @@ assert check("own-model-2", threshold)
 # inputs run out, more test inputs help less and less: the smaller group sets the limit.
 
 # %% tags=["solution"]
-ood_logits, rows = ensemble.logits(x_ood), []
+rows = []
 for size in (100, 300, len(y_test)):
     small = uqbook.report(logits=logits[:size], labels=y_test[:size], ood=ood_logits[:size])
     ood = small.rankings.query("task == 'ood'")

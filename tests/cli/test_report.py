@@ -122,6 +122,16 @@ def test_own_scores_and_ids_without_labels_equal_the_python_call():
     assert "Which measure suits Net?" in page
 
 
+@pytest.mark.parametrize(
+    "stored", ['{"id2label": {"1": "b", "0": "a", "2": "c", "3": "d"}, "dim": 8}', '{"b": 1, "a": 0, "c": 2, "d": 3}']
+)
+def test_class_names_as_a_dict(stored):
+    Path("names.json").write_text(stored, encoding="utf-8")
+    page = page_of("z.npy --logits --labels run.npz:labels --classes names.json")
+    expected = uqbook.report(logits=LOGITS, labels=LABELS, classes=list("abcd"))
+    assert figures(page) == figures(html.unescape(expected._repr_html_()))
+
+
 def test_scores_in_another_order_than_the_predictions_are_refused():
     pd.DataFrame({"far": RNG.normal(size=150)})[::-1].to_csv("own.csv")
     result = invoke("m*.csv --logits --labels run.npz:labels --score far=own.csv:far --out page.html")

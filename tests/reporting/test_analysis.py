@@ -135,6 +135,10 @@ def test_the_checking_half_can_only_veto_a_measure_and_the_page_says_so(tmp_path
         ({"logits": LOGITS + [4.5, 0, 0, 0], "labels": RNG.random(400) < 0.07}, "the commonest class, 0, scores 9"),
         ({"logits": LOGITS, "labels": 0 * LABELS}, "Every label is 0"),
         ({"logits": LOGITS[:, [0] * 6]}, "EU(C2) is the same for all inputs"),
+        (
+            {"logits": LOGITS + 50 * np.eye(4)[LABELS % 2, None], "scores": {"a": LABELS > 1, "b": LABELS > 1}},
+            "a, b share the first",
+        ),
         ({"logits": LOGITS[:, :1] * np.arange(1, 7)[:, None]}, "the samples all vote alike"),
         ({"probs": votes(LOGITS), "smoothing": 0.01}, "AU(C) is the same for all inputs"),
     ],

@@ -51,7 +51,9 @@ def report(
             "file for each member. NAME=FILE names the set. May be repeated.",
         ),
     ] = None,
-    classes: Annotated[str | None, Option(metavar="FILE", help="Class names, one on each line.")] = None,
+    classes: Annotated[
+        str | None, Option(metavar="FILE", help="Class names, one on each line or as a JSON dict.")
+    ] = None,
     name: Annotated[str | None, Option(help="The model's name for the header; by default its file's.")] = None,
     ids: Annotated[str | None, Option(metavar="FILE", help="A name for each input, one on each line.")] = None,
     score: Annotated[
@@ -86,7 +88,7 @@ def report(
 ) -> None:
     """Write a one-file HTML report on which measure suits a model."""
     from uqbook.files.arrays import read_array
-    from uqbook.files.extras import read_ids, read_numbers
+    from uqbook.files.extras import read_ids, read_json_names, read_numbers
     from uqbook.files.labels import read_labels
     from uqbook.files.locations import BINARY, TEXT, expand, locate
     from uqbook.files.names import read_names
@@ -99,13 +101,17 @@ def report(
         raise ValueError(f"{out} is named like a data file, which the page would replace. Name it *.html.")
     check_destination(out)
     test = read(members)
-    names = test.class_names if classes is None else read_names(locate(classes), test.classes)
+    names = test.class_names
+    if classes is not None and classes.lower().endswith(".json"):
+        names = read_json_names(Path(classes).expanduser(), test.classes, ignore_index)
+    elif classes is not None:
+        names = read_names(locate(classes), test.classes)
     test = test.in_order(names or [])
-    truth = None
+    truth, label_names = None, None
     if labels is None and ignore_index is not None:
         raise ValueError("--ignore-index needs --labels. Without them, mark the positions that count with --mask.")
     if labels is not None and len(test.shape) > 1 and not locate(labels).is_text:
-        truth = read_array(locate(labels))  # Label images stay mapped, in their own small type.
+        truth, label_names = read_array(locate(labels)), names  # Label images stay mapped, in their own small type.
     elif labels is not None:
         truth = read_labels(locate(labels), test, names, ignore_index).reshape(test.shape)
         ignore_index = -1
@@ -126,7 +132,8 @@ def report(
 
     options = Options(name or _model_name(members), coverage, tpr, _rule(rule), smoothing, seed)
     check_ood(test, sets)
-    given = gather(test, mask, {key: files[0] for key, files in own.items()}, labels=truth, ignore_index=ignore_index)
+    scores = {key: files[0] for key, files in own.items()}
+    given = gather(test, mask, scores, labels=truth, names=label_names, ignore_index=ignore_index)
     others = {
         key: gather(outputs, ood_mask[k] if ood_mask else None, {each: files[k] for each, files in ood_own.items()})
         for k, (key, outputs) in enumerate(sets.items())

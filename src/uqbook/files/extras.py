@@ -1,13 +1,17 @@
-"""Further values for each input, pixel or token: a score, a mask, or an id."""
+"""What only the report reads: scores, masks, ids, and class names in JSON."""
+
+import json
+from pathlib import Path
 
 import numpy as np
 
 from uqbook.files.arrays import read_array
 from uqbook.files.labels import check_order
 from uqbook.files.locations import Location
+from uqbook.files.names import class_names
 from uqbook.files.predictions import ModelOutputs
 from uqbook.files.tables import number, read_lines, read_table, split_columns
-from uqbook.files.words import key, row_id, say
+from uqbook.files.words import key, listed, row_id, say
 
 
 def read_numbers(location: Location, predictions: ModelOutputs) -> np.ndarray:
@@ -44,6 +48,19 @@ def read_numbers(location: Location, predictions: ModelOutputs) -> np.ndarray:
             raise ValueError(f"{location} holds {cells[found.index(None)][:40]!r}, which is no number.")
     say(f"Read {location}: {len(columns) * len(columns[0]):,} values.", left_out)
     return np.array(numbers).T
+
+
+def read_json_names(path: Path, classes: int, ignore: int | None) -> list[str]:
+    """A list, a dict of number and name, or a model's config.json with its id2label."""
+    try:
+        stored = json.loads("\n".join(read_lines(path)))
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{path} is not JSON: {error}.") from None
+    names = class_names(
+        stored.get("id2label", stored) if isinstance(stored, dict) else stored, str(path), classes, ignore
+    )
+    say(f"Read {path}: classes {listed(names)}.")
+    return names
 
 
 def read_ids(location: Location) -> list[str]:

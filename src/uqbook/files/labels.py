@@ -13,6 +13,8 @@ from uqbook.files.tables import Row, number, read_table, split_columns
 from uqbook.files.words import key, listed, places, role, row_id, say, stems
 from uqbook.measures.arrays import as_numpy
 
+IGNORE_HINT = " If it marks what has no label, give ignore_index={0} (--ignore-index {0})."
+
 
 def read_labels(
     location: Location, predictions: ModelOutputs, names: Sequence[str] | None, ignore: int | str | None = None
@@ -70,7 +72,8 @@ def _unknown(source: str, cells: np.ndarray, by_number: dict[str, int], by_name:
     if number(cell) is None:
         return f"{start}, which is no class number. For labels by name, give the class names in order (--classes)."
     from_one = " They seem to count from 1: subtract 1." * (cell == str(classes) and "0" not in cells)
-    return f"{start}, out of range: the classes are numbered 0 to {classes - 1}.{from_one}"
+    hint = IGNORE_HINT.format(cell) if cell in ("-100", "255") else from_one
+    return f"{start}, out of range: the classes are numbered 0 to {classes - 1}.{hint}"
 
 
 def _from_text(location: Location, predictions: ModelOutputs, names: Sequence[str] | None, ignore: Any) -> np.ndarray:

@@ -8,7 +8,6 @@ import re
 from typing import Any
 
 import matplotlib.pyplot as plt
-import seaborn as sns
 from matplotlib.figure import Figure
 
 from uqbook.measures import names
@@ -64,6 +63,8 @@ def marker(measure: str) -> str:
 
 def set_theme() -> None:
     """Give every later figure the book's look."""
+    import seaborn as sns  # Seconds to load, which a report, needing only the colours, is spared.
+
     sns.set_theme(
         style="ticks",
         palette=PALETTE,

@@ -24,6 +24,10 @@ def cautions(test: Scored, ood: Mapping[str, Scored], names: Sequence[str], advi
     return [*found, *_ood(test, ood), *_fragile(test, ood, advice)]
 
 
+def _called(name: str) -> str:
+    return "OOD set" if name == "OOD" else f"OOD set {name}"
+
+
 def _samples(test: Scored) -> Iterator[str]:
     samples, distinct = test.given.outputs.samples, test.distinct_samples
     if samples == 1:
@@ -67,7 +71,7 @@ def _infinite(test: Scored, ood: Mapping[str, Scored]) -> Iterator[str]:
 
 def _sizes(test: Scored, ood: Mapping[str, Scored]) -> Iterator[str]:
     whole = "" if test.given.owners is None else " The positions of one input are not independent, so they count once."
-    for name, scored in {"test set": test, **{f"OOD set {name}": each for name, each in ood.items()}}.items():
+    for name, scored in {"test set": test, **{_called(name): each for name, each in ood.items()}}.items():
         if scored.given.size < max(ENOUGH, FEWEST):
             yield (
                 f"The {name} has too few inputs to tell the measures apart or to set a threshold: "
@@ -119,10 +123,10 @@ def _ood(test: Scored, ood: Mapping[str, Scored]) -> Iterator[str]:
     is_padded = test.given.owners is not None and test.given.available < len(test.given.outputs)
     for name, scored in ood.items():
         if scored.scores.equals(test.scores):
-            yield f"The OOD set {name} has the very same predictions as the test set. Is it the right file?"
+            yield f"The {_called(name)} has the very same predictions as the test set. Is it the right file?"
         if is_padded and not scored.given.masked:
             yield (
-                f"Some test positions are left out, but every position of the OOD set {name} counts. If it has "
+                f"Some test positions are left out, but every position of the {_called(name)} counts. If it has "
                 "padding, give it a mask (ood_mask=, --ood-mask)."
             )
 

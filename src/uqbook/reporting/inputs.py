@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from uqbook.files.labels import class_numbers
+from uqbook.files.labels import IGNORE_HINT, class_numbers
 from uqbook.files.predictions import ModelOutputs, from_array
 from uqbook.measures.arrays import as_numpy, real
 
@@ -26,7 +27,7 @@ class InputSet:
     own_scores: dict[str, np.ndarray]
     masked: bool
 
-    @property
+    @cached_property
     def inputs(self) -> np.ndarray:
         """The input that each position belongs to."""
         return self.positions // (len(self.outputs) // self.outputs.shape[0])
@@ -35,7 +36,7 @@ class InputSet:
     def owners(self) -> np.ndarray | None:
         return self.inputs if len(self.outputs.shape) > 1 else None
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The number of inputs with a position in use."""
         return len(np.unique(self.inputs))
@@ -118,15 +119,15 @@ def _labels(
     labels = _one_each(labels, "labels", outputs)
     if labels.dtype.kind in "biuf":
         kept = kept if ignore_index is None else kept & (labels != ignore_index)
-        stray = kept & ~np.isin(labels, np.arange(outputs.classes))
-        found = labels[stray.argmax()]
-        if stray.any() and found in (-100, -1, 255) and str(found) not in (names or ()):
+    if labels.dtype.kind in "iu" and len(outputs.shape) > 1:  # The general reader would sort all these pixels.
+        stray = kept & ((labels < 0) | (labels >= outputs.classes))
+        if stray.any():
+            place = ", ".join(map(str, np.unravel_index(stray.argmax(), outputs.shape)))
             raise ValueError(
-                f"The label {found} is out of range: the classes are numbered 0 to {outputs.classes - 1}. If it marks "
-                f"what has no label, give ignore_index={found:.0f} (--ignore-index {found:.0f})."
+                f"labels[{place}] is {labels[stray.argmax()]}, out of range: the classes are numbered 0 to "
+                f"{outputs.classes - 1}.{IGNORE_HINT.format(labels[stray.argmax()])}"
             )
-        if not stray.any() and not any(name[0].isdecimal() for name in names or ()):
-            return labels, kept  # The general reader would sort a data set's worth of pixels.
+        return labels, kept
     numbers = class_numbers(np.where(kept, labels, labels[kept.argmax()]), "labels", outputs, names, ignore_index)
     return numbers, kept & (numbers >= 0)
 

@@ -79,7 +79,7 @@ def _panel(found: Findings, task: Task) -> dict[str, Any]:
     panel |= {
         "decided": rows[0]["verdict"] != UNDECIDED,
         "useful": rows[0]["verdict"] not in _SHORT,
-        "backwards": all(row["high"] < guessing for row in rows),
+        "backwards": all(row["high"] < guessing and row["verdict"] in (BACKWARDS, BEHIND) for row in rows),
         "guessing": guessing,
         "leaders": [row["measure"] for row in leaders],
         "inverted": [row["measure"] for row in rows if row["measure"] in own and row["high"] < guessing],
