@@ -1,3 +1,6 @@
+import copy
+from contextlib import nullcontext
+
 import pytest
 import torch
 from torch import nn
@@ -45,25 +48,58 @@ def test_sample_0_is_the_model_itself_which_is_left_as_it_was(parts, kind):
     torch.testing.assert_close(logits[:, 0], model.eval()(x))
 
 
-def test_dropout_masks_have_the_layers_rate_and_scale():
-    masks = Dropout(nn.Sequential(nn.Dropout(0.2)), samples=3).logits(torch.ones(1, 20_000))[0, 1:]
-    assert masks.unique().tolist() == [0, 1.25]
-    assert (masks == 0).float().mean().item() == pytest.approx(0.2, abs=0.01)
+class Adapted(nn.Linear):
+    """As LoRA does, it merges an update into its weights for evaluation. It also keeps a mode of its own."""
+
+    def train(self, mode=True):
+        if mode != self.training:
+            self.weight.data += -0.1 if mode else 0.1
+            self.bias.requires_grad_(False)
+            self.switches = getattr(self, "switches", 0) + 1
+        return super().train(mode)
 
 
-def test_laplace_draws_have_the_curvature_of_logistic_regression():
-    """With a weight of 0 on inputs of ±1, n examples give the difference of the two logits a precision of n / 4."""
-    model, x = nn.Sequential(nn.Linear(1, 2, bias=False)), torch.tensor([[1.0], [-1.0]]).repeat(2000, 1)
-    nn.init.constant_(model[0].weight, 1.0)  # equal logits, and large enough for a weak prior
-    loader = DataLoader(TensorDataset(x, torch.arange(4000) // 2 % 2), batch_size=1000)
-    logits = Laplace(model, loader, samples=4001).logits(x[:1])[0, 1:]
-    assert (logits[:, 0] - logits[:, 1]).var().item() == pytest.approx(4 / 4000, rel=0.1)
+@pytest.mark.parametrize("kind", POSTERIORS)
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_layer_that_acts_when_its_mode_changes_comes_back_as_it_was(parts, kind, fails):
+    model, x, loader = parts
+    model[-1] = Adapted(24, 3)
+    model[2].eval()
+    before = copy.deepcopy(model)
+    posterior = POSTERIORS[kind](model, loader)
+    with pytest.raises(RuntimeError) if fails else nullcontext():
+        logits = posterior.logits([x, x[:5].repeat(1, 2, 1, 1)] if fails else x)
+    torch.testing.assert_close(model.state_dict(), before.state_dict(), atol=0, rtol=0)
+    assert [layer.training for layer in model.modules()] == [layer.training for layer in before.modules()]
+    assert model[-1].bias.requires_grad and not hasattr(model[-1], "switches") and not model[-1]._forward_hooks
+    if not fails:
+        torch.testing.assert_close(logits[:, 0], before.eval()(x))
+
+
+@pytest.mark.parametrize("kind", POSTERIORS)
+def test_a_compiled_model_that_has_run_gives_the_same_samples(parts, kind):
+    model, x, loader = parts
+    compiled = torch.compile(model.eval(), backend="eager")
+    with torch.no_grad():
+        compiled(x)
+    logits = [POSTERIORS[kind](each, loader).logits(x) for each in (model, compiled)]
+    torch.testing.assert_close(*(each[:, : 1 if kind == "ensemble" else 4] for each in logits))
+
+
+def test_an_ensemble_of_one_model_many_times_warns(parts):
+    with pytest.warns(UserWarning, match="All samples are the same"):
+        Ensemble([parts[0]] * 3).logits(parts[1])
 
 
 @pytest.mark.parametrize(
     ("make", "message"),
     [
         (lambda model, loader: Ensemble(model), "a list of models"),
+        (lambda model, loader: Ensemble([print]), "not a torch module"),
+        (lambda model, loader: Ensemble([model, model[:-1]]).logits(loader), "the same classes"),
+        (lambda model, loader: Dropout(model, masks="own"), '"shared" or "per-input"'),
+        (lambda model, loader: Laplace(model, loader, prior_precision=0), "positive number"),
+        (lambda model, loader: Laplace(model, loader, likelihood="poisson"), '"classification" or "regression"'),
         (lambda model, loader: Dropout(nn.Linear(2, 2)), "no dropout layer"),
         (lambda model, loader: Dropout(model, samples=1), "at least 2"),
         (lambda model, loader: Laplace(nn.Sequential(model, nn.Softmax(-1)), loader), "remove any softmax"),

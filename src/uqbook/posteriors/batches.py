@@ -1,0 +1,128 @@
+"""Reading tensors, dicts and loaders as batches. Whatever has more than one reading is refused."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+from torch.utils import data
+
+from uqbook.posteriors.calling import Batch, Signature
+
+TARGETS = ("labels", "label", "label_ids", "targets", "target", "y")
+NAME_THEM = 'Make each batch a dict with the names of the arguments, such as {"input_ids": ..., "attention_mask": ...}.'
+NO_INPUTS = "There are no inputs. An iterator that was used before is empty: pass a DataLoader."
+
+
+def batches(inputs: Any, model: nn.Module, batch_size: int = 250, ordered: bool = True) -> Iterator[Batch]:
+    """The batches of `inputs`, as `model` takes them. Under `ordered`, every input must come, and in a fixed order."""
+    signature = Signature.of(model)
+    if batch_size < 1:
+        raise ValueError(f"batch_size must be at least 1, not {batch_size}.")
+    if isinstance(inputs, torch.Tensor | np.ndarray | Mapping):
+        whole = _batch(inputs, signature)
+        if len({len(tensor) for tensor in whole.tensors}) > 1:
+            raise ValueError("The dict's tensors differ in length, so it cannot be cut. Pass a list of batches.")
+        yield from (whole[start : start + batch_size] for start in range(0, len(whole), batch_size))
+        return
+    if isinstance(inputs, data.Dataset) and not isinstance(inputs, data.IterableDataset):
+        raise ValueError("A Dataset gives single inputs. Pass DataLoader(dataset, batch_size=...).")
+    if isinstance(inputs, tuple | list) and _parts_of_one_batch(inputs):
+        raise ValueError(f"These tensors look like the parts of one batch, not like several batches. {NAME_THEM}")
+    loader = getattr(inputs, "iterable", inputs)  # inside a progress bar
+    if ordered and isinstance(loader, data.DataLoader):
+        _check_order(loader)
+    # A loader draws a seed for its workers even when it has none.
+    with torch.random.fork_rng([], enabled=ordered and isinstance(inputs, data.DataLoader) and not inputs.num_workers):
+        items = iter(inputs)
+    yield from (batch for item in items if len(batch := _batch(item, signature)))
+
+
+def _batch(item: Any, signature: Signature) -> Batch:
+    parts = list(item) if isinstance(item, tuple | list) else [item]
+    if not isinstance(parts[0], Mapping):
+        return _by_position(parts, signature)
+    if len(parts) > 2:
+        raise ValueError(f"A batch that starts with a dict is (dict, y), but this has {len(parts)} parts. {NAME_THEM}")
+    batch = _by_name(parts[0], signature)
+    return replace(batch, targets=parts[1]) if parts[1:] else batch
+
+
+def _by_name(item: Mapping[str, Any], signature: Signature) -> Batch:
+    keys = [key for key in TARGETS if key in item and key not in signature.required]
+    values = {key: value for key, value in item.items() if key not in keys}
+    if signature.decodes_labels and "labels" in keys and "decoder_input_ids" not in item:
+        values["labels"] = item["labels"].contiguous()
+    batch = Batch(values, by_name=True, targets=item[keys[0]] if len(keys) == 1 else None)
+    if not batch.tensors:
+        raise ValueError(f'The batch with the keys {list(item)} has no tensor. A tokenizer needs return_tensors="pt".')
+    return batch
+
+
+def _by_position(parts: list[Any], signature: Signature) -> Batch:
+    count = len(signature.required)
+    arguments, rest = parts[:count], parts[count:]
+    if not isinstance(parts[0], torch.Tensor) or not parts[0].ndim:
+        raise ValueError(
+            f"A batch must be a tensor, (x, y) or a dict, with the batch axis first, but this one starts with a "
+            f"{type(parts[0]).__name__}. Pass tensors of the model's type, such as torch.tensor(x).float()."
+        )
+    if len(parts) < count or (count > 1 and not rest and _could_be_labels(parts[-1])):
+        raise ValueError(f"The model needs {signature.required}, and a batch may not hold them all. {NAME_THEM}")
+    if rest and signature.optional:
+        following = signature.optional[0]
+        if len(rest) > 1 or (following not in TARGETS and _could_be_argument(rest[0], parts[0], following)):
+            raise ValueError(
+                f"Part {count + 1} of a batch could be the labels, or an argument such as a mask: the model also takes "
+                f"{', '.join(signature.optional[:3])}. {NAME_THEM}"
+            )
+    return Batch(dict(enumerate(arguments)), targets=rest[0] if len(rest) == 1 else None)
+
+
+def _could_be_labels(value: Any) -> bool:
+    return isinstance(value, torch.Tensor) and value.ndim == 1
+
+
+def _could_be_argument(value: Any, x: torch.Tensor, name: str) -> bool:
+    """Whether it could be the mask or the lengths of the sequences `x`."""
+    if not isinstance(value, torch.Tensor) or x.ndim < 2:
+        return False
+    if value.ndim == 1:
+        return "len" in name and bool(((value >= 1) & (value <= x.shape[1])).all())
+    return value.shape[:2] == x.shape[:2] and _could_be_mask(value)
+
+
+def _could_be_mask(value: torch.Tensor) -> bool:
+    return bool(((value == 0) | (value == 1) | value.isneginf()).all())
+
+
+def _parts_of_one_batch(items: Iterable[Any]) -> bool:
+    """As in `(ids, mask)` or `(x, y)`."""
+    if not all(isinstance(item, torch.Tensor) for item in items) or len({item.shape[:1] for item in items}) != 1:
+        return False
+    first, *rest = items
+    if any((item.dtype, item.ndim) != (first.dtype, first.ndim) for item in rest):
+        return True
+    return first.dtype == torch.int64 and len(rest) in (1, 2) and _could_be_mask(rest[0]) and not _could_be_mask(first)
+
+
+def _check_order(loader: data.DataLoader) -> None:
+    sampler: Any = loader.batch_sampler if loader.batch_sampler is not None else loader.sampler
+    if isinstance(sampler, data.BatchSampler):
+        if sampler.drop_last and isinstance(sampler.sampler, Sized) and len(sampler.sampler) % sampler.batch_size:
+            raise ValueError(
+                "The loader drops its last inputs, so the rows would not match yours. Set drop_last=False."
+            )
+        sampler = sampler.sampler
+    shuffled = isinstance(sampler, data.RandomSampler | data.SubsetRandomSampler | data.WeightedRandomSampler)
+    if not shuffled and isinstance(sampler, Sized) and not isinstance(sampler, data.SequentialSampler):
+        with torch.random.fork_rng([]):
+            shuffled = getattr(sampler, "shuffle", False) is True or _order(sampler) != _order(sampler)
+    if shuffled or (loader.num_workers and not loader.in_order):
+        raise ValueError("The loader shuffles, so its rows would match none of your labels. Set shuffle=False.")
+
+
+def _order(sampler: Any) -> list[Any]:
+    return [np.asarray(indices).tolist() for indices in sampler]
