@@ -60,7 +60,21 @@ def test_keys_and_their_order():
         result["EU(D4)"]
 
 
-def test_measures_that_are_equal_in_theory_are_equal_to_the_bit():
+def test_the_repr_says_how_the_axes_were_read():
+    table = np.full((100, 4), 0.25)
+    assert "one input, with 100 samples of 4 classes" in repr(uqbook.decompose(probs=table))
+    assert "x[:, None]" in repr(uqbook.decompose(probs=table))
+    assert "inputs of shape (100,), with 1 sample of 4 classes" in repr(uqbook.decompose(probs=table[:, None]))
+
+
+def test_regression_and_the_dirichlet_answer_to_the_same_names():
+    for result in (uqbook.regression.decompose([0, 1], 1), uqbook.dirichlet.decompose([2, 3], reference=[0.5, 0.5])):
+        assert result["mutual_information"] == result["EU(C2)"] > 0
+        assert result.get("predictive_entropy") - result["expected_entropy"] == approx(result["EU(C2)"])
+        assert [result[f"TU(B/C{column})"] for column in "123"] == approx([result[f"TU(B{c})"] for c in "123"])
+
+
+def test_measures_that_are_equal_in_theory_are_equal_to_the_bit(route):
     result = uqbook.decompose(logits=np.random.default_rng(0).standard_normal((100, 5, 7)))
     for column in "123":
         assert (result[f"TU(B{column})"] == result[f"TU(C{column})"]).all()

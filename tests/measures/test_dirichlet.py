@@ -170,7 +170,7 @@ def test_the_dirichlet_variance_is_no_lower_bound():
 
 
 def test_shapes_and_tensors():
-    alpha = torch.rand(4, 2, 3, requires_grad=True) + 0.1
+    alpha = torch.rand(4, 2, 3) + 0.1
     for function in (dirichlet.entropy_mean, dirichlet.entropy_variance):
         result = function(alpha)
         assert result.dtype == torch.float64

@@ -15,6 +15,7 @@ KINDS = [
     *("near confident", "near wild", "confident wild", "near confident wild"),
     *("split", "offset", "masked", "near masked", "holes", "confident holes"),
 ]
+both_routes = pytest.mark.usefixtures("route")
 
 
 @pytest.fixture(autouse=True)
@@ -122,17 +123,19 @@ def assert_exact(values, rule="log", two_sets=False, arrays=False, are_logits=Tr
             if mp.isinf(value):
                 assert ours == math.inf, name
             else:
-                assert abs(ours - value) <= 1e-5 * value + 1e-14 * total + 1e-300, (name, ours, float(value))
+                assert abs(ours - value) <= 1e-9 * value + 1e-20 * total + 1e-300, (name, ours, float(value))
 
 
 @pytest.mark.parametrize("arrays", [False, True])
 @pytest.mark.parametrize("two_sets", [False, True])
 @pytest.mark.parametrize("kind", KINDS)
+@both_routes
 def test_log_score(kind, two_sets, arrays):
     assert_exact(draw(kind), two_sets=two_sets, arrays=arrays)
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@both_routes
 def test_probabilities_with_the_zeros_that_float32_gives_them(kind):
     probs = torch.from_numpy(draw(kind)).softmax(-1).numpy()
     assert_exact(probs[:, :4], are_logits=False)
@@ -141,6 +144,7 @@ def test_probabilities_with_the_zeros_that_float32_gives_them(kind):
 
 @pytest.mark.parametrize("rule", ["brier", "spherical", "zero-one"])
 @pytest.mark.parametrize("kind", KINDS)
+@both_routes
 def test_tables_2_to_4(kind, rule):
     assert_exact(draw(kind, samples=4), rule)
     assert_exact(draw(kind, inputs=1), rule, two_sets=True, arrays=True)
@@ -155,6 +159,7 @@ def test_renyi(kind, alpha):
 
 @pytest.mark.parametrize("rule", ["log", "brier", uqbook.Renyi(2)], ids=str)
 @pytest.mark.parametrize("kind", ["ordinary", "near confident", "holes"])
+@both_routes
 def test_reversed_order(kind, rule):
     assert_exact(draw(kind, samples=4), rule, reverse=True)
     assert_exact(draw(kind), rule, two_sets=True, arrays=True, reverse=True)
@@ -166,6 +171,7 @@ def test_smoothing(kind, smoothing):
     assert_exact(draw(kind), two_sets=True, arrays=True, smoothing=smoothing)
 
 
+@both_routes
 def test_an_average_that_underflows_keeps_its_logarithm():
     values = draw("ordinary")
     values[:, :7, 0] -= np.array([[740], [5000]], dtype=np.float32)  # all but the predictor and the reference
@@ -173,11 +179,13 @@ def test_an_average_that_underflows_keeps_its_logarithm():
     assert_exact(values, arrays=True, two_sets=True)
 
 
+@both_routes
 def test_tied_top_classes():
     assert_exact(np.array([[[40, 40, 0], [40, 0, 0], [0, 0, 0]]], dtype=np.float32))
 
 
 @pytest.mark.parametrize("kind", ["near", "near confident"])
+@both_routes
 def test_many_classes(kind):
     with mp.workdps(50):
         assert_exact(draw(kind, inputs=1, samples=2, classes=2000))
@@ -185,6 +193,7 @@ def test_many_classes(kind):
 
 @pytest.mark.parametrize("rule", ["log", "brier", "spherical", "zero-one", *map(uqbook.Renyi, [0, 0.5, 2, math.inf])])
 @pytest.mark.parametrize("samples", [1, 3, 10])
+@both_routes
 def test_identical_samples_have_no_epistemic_uncertainty_at_all(samples, rule):
     logits = np.concatenate([draw(kind, samples=1, classes=13) for kind in KINDS]).repeat(samples, axis=1)
     extras = [{}, {"truth": logits[:, :1].repeat(7, axis=1)}, {"predictor": logits[:, 0]}, {"smoothing": 0.01}]
@@ -196,6 +205,7 @@ def test_identical_samples_have_no_epistemic_uncertainty_at_all(samples, rule):
 
 
 @pytest.mark.parametrize("predictor", ["index", "array"])
+@both_routes
 def test_a_model_does_not_diverge_from_itself(predictor):
     logits = draw("ordinary", inputs=50)
     result = uqbook.decompose(logits=logits, predictor=8 if predictor == "index" else logits[:, 8])

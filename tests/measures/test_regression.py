@@ -53,6 +53,10 @@ def test_variances_are_those_of_the_mixture():
     assert regression.variances(mean, variance) == pytest.approx(expected)
 
 
+def test_an_ensemble_of_point_predictions():
+    assert regression.variances([1, 3], 0) == {"total": 1, "aleatoric": 0, "epistemic": 1}
+
+
 def test_nearly_identical_members_keep_their_digits():
     assert regression.decompose([-1e-6, 1e-6], 1)["EU(C2)"] == pytest.approx(0.5e-12, rel=1e-6, abs=0)
 

@@ -10,14 +10,16 @@ from scipy.special import softmax
 
 import uqbook
 from uqbook.measures import streaming
+from uqbook.measures.arrays import as_numpy
+from uqbook.measures.sample_sets import SampleSet
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.filterwarnings("error"), pytest.mark.usefixtures("route")]
 
 LOGITS = np.random.default_rng(0).integers(-40, 40, (6, 4, 5)) / 8  # exact in every floating-point type
 
 
 def stacked(**arguments):
-    return np.stack([np.asarray(value) for value in uqbook.decompose(**arguments).values()])
+    return np.stack([as_numpy(value) for value in uqbook.decompose(**arguments).values()])
 
 
 def read_only(array):
@@ -61,7 +63,7 @@ def test_integers():
 
 
 def test_a_tensor_gives_tensors_and_an_array_arrays():
-    value = uqbook.decompose(logits=torch.tensor(LOGITS, dtype=torch.float32, requires_grad=True))["EU(C2)"]
+    value = uqbook.decompose(logits=torch.tensor(LOGITS, dtype=torch.float32))["EU(C2)"]
     assert (value.dtype, value.shape, value.requires_grad) == (torch.float64, (6,), False)
     value = uqbook.decompose(logits=LOGITS.astype(np.float32))["EU(C2)"]
     assert (type(value), value.dtype, value.shape) == (np.ndarray, np.float64, (6,))
@@ -96,7 +98,7 @@ def test_per_pixel_input_in_chunks_of_any_size(monkeypatch, budget):
     images[1, 2, 3, 1, 4] = -np.inf
     rows = images.transpose(0, 3, 4, 1, 2).reshape(-1, 4, 5)
     expected = stacked(logits=rows, predictor=2 * rows[:, 1], truth=rows[:, 1:]).reshape(21, 2, 3, 6)
-    monkeypatch.setattr(streaming, "CHUNK_ON_CPU", budget)
+    monkeypatch.setattr(streaming, "CHUNK_IN_KERNEL", budget)
     for predictor in (2 * images[:, 1], 2 * np.moveaxis(images[:, 1], 1, -1)):
         result = stacked(logits=images, predictor=predictor, truth=images[:, 1:], sample_axis=1, class_axis=2)
         np.testing.assert_allclose(result, expected, rtol=1e-10)
@@ -115,9 +117,9 @@ def test_a_memory_mapped_file_is_never_copied_whole(tmp_path, monkeypatch):
     logits = np.random.default_rng(2).standard_normal((300, 4, 5)).astype(">f4")
     np.save(tmp_path / "logits.npy", logits)
     expected = stacked(logits=logits)
-    sizes, from_numpy = [], torch.from_numpy
-    monkeypatch.setattr(streaming, "CHUNK_ON_CPU", 500 // streaming.STRETCH)
-    monkeypatch.setattr(torch, "from_numpy", lambda array: sizes.append(array.size) or from_numpy(array))
+    sizes, numbers = [], SampleSet.numbers
+    monkeypatch.setattr(streaming, "CHUNK_IN_KERNEL", 500)
+    monkeypatch.setattr(SampleSet, "numbers", lambda *chunk: sizes.append(numbers(*chunk).size) or numbers(*chunk))
     np.testing.assert_allclose(stacked(logits=np.load(tmp_path / "logits.npy", mmap_mode="r")), expected, rtol=1e-10)
     assert max(sizes) <= 500 < sum(sizes) == logits.size
 
@@ -175,6 +177,6 @@ PROBS = softmax(LOGITS, axis=-1)
     ],
 )
 def test_the_message_names_the_cause_and_the_place(monkeypatch, arguments, message):
-    monkeypatch.setattr(streaming, "CHUNK_ON_CPU", 80)
+    monkeypatch.setattr(streaming, "CHUNK_IN_KERNEL", 80)
     with pytest.raises(ValueError, match=re.escape(message)):
         uqbook.decompose(**arguments)

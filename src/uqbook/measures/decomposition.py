@@ -9,7 +9,7 @@ from torch import Tensor
 from uqbook.measures.names import CELLS
 from uqbook.measures.result import Decomposition
 from uqbook.measures.rules import Rule, find_rule
-from uqbook.measures.sample_sets import sample_set, single_model
+from uqbook.measures.sample_sets import SampleSet, sample_set, single_model
 from uqbook.measures.streaming import stream
 from uqbook.measures.table import Terms
 
@@ -35,8 +35,14 @@ def decompose(
     (1) one model, (2) the average, (3) each sample in turn.
 
     No epsilon enters a logarithm: 0 log 0 is 0, and a divergence is `inf` where q rules out a class that p allows.
-    The work is done in float64, a chunk of inputs at a time, so a memory-mapped array may be larger than memory. No
-    gradient is recorded.
+    The work is done in float64, a chunk of inputs at a time, so a memory-mapped array may be larger than memory.
+
+    Tensors that require a gradient give results that have one, so a measure can be part of a loss. A class that is
+    ruled out gets no gradient. Such a call keeps all its steps in memory: use `torch.no_grad()` to evaluate.
+
+    A table (inputs, classes) from one model, such as scikit-learn's `predict_proba(X)`, would be read as the samples
+    of one input. Give it a sample axis, `probs[:, None]`, or for a forest stack its trees:
+    `np.stack([tree.predict_proba(X) for tree in forest.estimators_], axis=1)`.
 
     Args:
         logits: Logits or log-probabilities, (..., samples, classes), as an array, a tensor or nested lists. -inf
@@ -59,7 +65,7 @@ def decompose(
 
     Returns:
         The 21 quantities by name, each of shape (...) and float64: tensors on the input's device (on the CPU for
-        MPS, which has no float64) if the input was a tensor, and NumPy arrays otherwise.
+        MPS, which has no float64) if the input was a tensor or a gradient is needed, and NumPy arrays otherwise.
 
     Raises:
         ValueError: For NaN, values that are not probabilities, or shapes that do not fit. The message gives the
@@ -91,16 +97,19 @@ def decompose(
     columns = (others, single_model("reference", reference, others))
     if reverse:
         rows, columns = columns, rows
-    is_tensor = isinstance(samples.values, Tensor)
-    device = samples.values.device if is_tensor and samples.values.device.type != "mps" else torch.device("cpu")
-    table = stream(rule, rows, columns, device, corrected, float(smoothing))
-    values, aliases = _name(table, rule.proper, reverse, one_set=truth is None)
+    learnt = [model for model in (*rows, *columns) if isinstance(model, SampleSet) and model.needs_gradient]
+    tensor = next((model.values for model in (samples, *learnt) if isinstance(model.values, Tensor)), None)
+    device = torch.device("cpu") if tensor is None or tensor.is_mps else tensor.device
+    stacked = stream(rule, rows, columns, device, corrected, float(smoothing))
+    terms = Terms(stacked[:3], stacked[3:12].reshape(3, 3, stacked.shape[1]), stacked[12])
+    values, aliases = _name(terms, rule.proper, reverse, one_set=truth is None)
 
-    def finish(named: dict[str, Tensor]) -> dict[str, Any]:
-        shaped = {key: value.view(samples.inputs) for key, value in named.items()}
-        return shaped if is_tensor else {key: value.numpy()[()] for key, value in shaped.items()}
+    def finish(named: dict[str, Any]) -> dict[str, Any]:
+        shaped = {key: value.reshape(samples.inputs) for key, value in named.items()}
+        return {key: x[()] if tensor is None else torch.as_tensor(x, device=device) for key, x in shaped.items()}
 
-    return Decomposition(finish(values), finish(aliases))
+    each = f", with {samples.samples} sample{'s' * (samples.samples > 1)} of {samples.classes} classes"
+    return Decomposition(finish(values), finish(aliases), each)
 
 
 def _name(table: Terms, proper: bool, reverse: bool, one_set: bool) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
@@ -112,7 +121,7 @@ def _name(table: Terms, proper: bool, reverse: bool, one_set: bool) -> tuple[dic
         total[2, 1] = total[1, 1]
         total[1] = total[2]
     if reverse:
-        total, epistemic = total.transpose(0, 1), epistemic.transpose(0, 1)
+        total, epistemic = total.swapaxes(0, 1), epistemic.swapaxes(0, 1)
 
     def cells(part: str, grid: Tensor) -> dict[str, Tensor]:
         return {f"{part}({cell})": grid[divmod(i, 3)] for i, cell in enumerate(CELLS)}

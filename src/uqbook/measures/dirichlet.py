@@ -12,6 +12,7 @@ from scipy.optimize.elementwise import find_root
 from scipy.special import kl_div
 
 from uqbook.measures.digamma import DIGAMMA, DIGAMMA_EXCESS, TRIGAMMA_EXCESS
+from uqbook.measures.result import Decomposition, from_terms
 from uqbook.measures.scipy_arrays import Array, broadcast, finite, like, probabilities, require
 
 __all__ = ["CONCENTRATION_RANGE", "decompose", "entropy_mean", "entropy_variance", "fit"]
@@ -84,7 +85,7 @@ def fit(mean: Any, mutual_information: Any) -> Any:
     return like(mean, means * total.reshape(*means.shape[:-1], 1))
 
 
-def decompose(alpha: Any, predictor: Any = None, reference: Any = None) -> dict[str, Any]:
+def decompose(alpha: Any, predictor: Any = None, reference: Any = None) -> Decomposition:
     """Table 1 of Schweighofer et al. in closed form, for the posterior Dir(alpha) and the log score.
 
     The keys are those of `uqbook.decompose`, and each value has the shape (...). A Dirichlet has no first or last
@@ -111,12 +112,7 @@ def decompose(alpha: Any, predictor: Any = None, reference: Any = None) -> dict[
         epistemic["C1"] = epistemic["B1"] + information
         if predictor is not None:
             epistemic["A1"] = _divergence(predictor, reference)
-    measures = (
-        {f"TU({cell})": aleatoric[cell[0]] + epistemic[cell] for cell in sorted(epistemic)}
-        | {f"AU({row})": aleatoric[row] for row in sorted(aleatoric)}
-        | {f"EU({cell})": epistemic[cell] for cell in sorted(epistemic)}
-    )
-    return {name: like(alpha, value) for name, value in measures.items()}
+    return from_terms(aleatoric, epistemic, lambda value: like(alpha, value))
 
 
 class _Dirichlet:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from uqbook.measures.result import Decomposition, from_terms
 from uqbook.measures.scipy_arrays import Array, broadcast, finite, like, require
 
 __all__ = ["decompose", "variances"]
@@ -24,7 +25,7 @@ def variances(mean: Any, variance: Any) -> dict[str, Any]:
     """The law of total variance, in the target's units squared.
 
     "aleatoric" is the mean of the variances, "epistemic" the variance of the means (dividing by N), and "total" their
-    sum, which is the variance of the members' mixture.
+    sum, which is the variance of the members' mixture. For members that predict a point alone, `variance` is 0.
 
     >>> {name: float(value) for name, value in variances([-1, 1], [0.5, 1.5]).items()}
     {'total': 2.0, 'aleatoric': 1.0, 'epistemic': 1.0}
@@ -35,8 +36,8 @@ def variances(mean: Any, variance: Any) -> dict[str, Any]:
     return {name: like(mean, value) for name, value in parts.items()}
 
 
-def decompose(mean: Any, variance: Any, predictor: int = 0, reference: int = -1) -> dict[str, Any]:
-    """Table 1 with differential entropies, in nats, under the 21 keys of `uqbook.decompose`.
+def decompose(mean: Any, variance: Any, predictor: int = 0, reference: int = -1) -> Decomposition:
+    """Table 1 with differential entropies, in nats, under all the names of `uqbook.decompose`.
 
     `predictor` (row A) and `reference` (column 1) are indices of members. TU and AU depend on the target's units and
     can be negative; EU does neither. Whatever involves the logarithm of the mixture comes from quadrature, to 1e-8
@@ -47,6 +48,8 @@ def decompose(mean: Any, variance: Any, predictor: int = 0, reference: int = -1)
     1.4189 0.3368 1.0000
     """
     means, noise = _checked(mean, variance)
+    require(noise > 0, noise, "variance must be positive", "A point has no entropy: use regression.variances.")
+    require(noise >= 1e-75, noise, "variance must be at least 1e-75", "Rescale the target.")
     *shape, samples = means.shape
     if samples > MAX_SAMPLES:
         raise ValueError(
@@ -73,21 +76,14 @@ def decompose(mean: Any, variance: Any, predictor: int = 0, reference: int = -1)
         epistemic[f"A{column}"] = divergence[:, predictor]
         epistemic[f"B{column}"] = np.maximum(divergence.mean(-1) - information, 0)
         epistemic[f"C{column}"] = divergence.mean(-1)
-    measures = (
-        {f"TU({cell})": aleatoric[cell[0]] + epistemic[cell] for cell in sorted(epistemic)}
-        | {f"AU({row})": value for row, value in aleatoric.items()}
-        | {f"EU({cell})": epistemic[cell] for cell in sorted(epistemic)}
-    )
-    return {name: like(mean, value.reshape(shape)) for name, value in measures.items()}
+    return from_terms(aleatoric, epistemic, lambda value: like(mean, value.reshape(shape)))
 
 
 def _checked(mean: Any, variance: Any) -> tuple[Array, Array]:
     means, noise = finite(mean, "mean", "samples"), finite(variance, "variance")
-    require(noise > 0, noise, "variance must be positive", "If these are logarithms, exponentiate them.")
+    require(noise >= 0, noise, "variance must be positive or 0", "If these are logarithms, exponentiate them.")
     require(abs(means) <= 1e75, means, "mean must lie between -1e75 and 1e75", "Rescale the target.")
-    require(
-        (noise >= 1e-75) & (noise <= 1e75), noise, "variance must lie between 1e-75 and 1e75", "Rescale the target."
-    )
+    require(noise <= 1e75, noise, "variance must be at most 1e75", "Rescale the target.")
     return means, broadcast(noise, means.shape, "variance")
 
 

@@ -1,6 +1,7 @@
 """Scoring rules: an entropy and a divergence each (Schweighofer et al., A.3 and A.4).
 
-The built-in rules take log-probabilities, `log_p` and `log_q`, with the classes last.
+The built-in rules take log-probabilities, `log_p` and `log_q`, with the classes last. They keep infinities out
+of their gradients as `logspace` does.
 """
 
 import math
@@ -20,7 +21,7 @@ class Rule:
     """A rule for `decompose`: AU is its entropy, EU its divergence, and TU their sum.
 
     Both functions get float64 tensors with the classes last, and must broadcast over the other axes. They may
-    be called from several threads at once.
+    be called from another thread.
 
     Args:
         entropy: `entropy(p)`, the expected loss of predicting p when p is true.
@@ -45,13 +46,25 @@ class Rule:
 
 def shannon_entropy(log_p: Tensor) -> Tensor:
     """Equations 1 and 44, with 0 log 0 = 0."""
-    return -(log_p.exp() * log_p).nan_to_num_(nan=0.0).sum(-1)
+    return -(log_p.exp() * log_p.nan_to_num(neginf=0.0)).sum(-1)
 
 
 def kl_divergence(log_p: Tensor, log_q: Tensor) -> Tensor:
-    """Equation 45. Infinite where q rules out a class that p allows, even if that p is too small for a float."""
-    log_ratio = (log_p - log_q).masked_fill_(log_p == -math.inf, 0)
-    return log_ratio.mul_(log_p.exp()).nan_to_num_(nan=math.inf, posinf=math.inf).sum(-1)
+    """Equation 45, as the sum of p log(p / q) + q - p, whose terms are never negative and so do not cancel.
+
+    It is infinite where q rules out a class that p allows, even if that p is too small for a float.
+    """
+    ratio, gap = _compare(log_p, log_q)
+    ruled_out = (log_p.detach() - log_q.detach()).nan_to_num(nan=0.0, posinf=math.inf).amax(-1) == math.inf
+    return (log_p.exp() * ratio + gap).sum(-1).masked_fill(ruled_out, math.inf)
+
+
+def _compare(log_p: Tensor, log_q: Tensor) -> tuple[Tensor, Tensor]:
+    """log(p / q), or 0 where either is 0; and q - p, with all its digits."""
+    ratio, p = log_p - log_q, log_p.exp()
+    close = ratio.abs() < 1
+    ratio = ratio.nan_to_num(nan=0.0, posinf=0.0, neginf=0.0)
+    return ratio, torch.where(close, p * ratio.clamp(-1, 1).neg().expm1(), log_q.exp() - p)
 
 
 def brier_entropy(log_p: Tensor) -> Tensor:
@@ -61,7 +74,7 @@ def brier_entropy(log_p: Tensor) -> Tensor:
 
 def brier_divergence(log_p: Tensor, log_q: Tensor) -> Tensor:
     """Table 3: |p - q|^2. Probabilities near 1 are compared by their distances from 1."""
-    return torch.where(log_p > -0.5, log_p.expm1() - log_q.expm1(), log_p.exp() - log_q.exp()).square_().sum(-1)
+    return torch.where(log_p > -0.5, log_p.expm1() - log_q.expm1(), log_p.exp() - log_q.exp()).square().sum(-1)
 
 
 def spherical_entropy(log_p: Tensor) -> Tensor:
@@ -73,7 +86,7 @@ def spherical_divergence(log_p: Tensor, log_q: Tensor) -> Tensor:
     """Table 4: |p| - <p, q> / |q|, from the distance between the two unit vectors, which does not cancel."""
     p, q = log_p.exp(), log_q.exp()
     length = _length(p)
-    return length.squeeze(-1) / 2 * (p / length - q / _length(q)).square_().sum(-1)
+    return length.squeeze(-1) / 2 * (p / length - q / _length(q)).square().sum(-1)
 
 
 def _length(p: Tensor) -> Tensor:
@@ -128,26 +141,38 @@ class Renyi(Rule):
     def _entropy(self, log_p: Tensor) -> Tensor:
         if self.alpha == 0:
             return (log_p > -math.inf).sum(-1).to(log_p.dtype).log()
-        return -self._divergence(log_p, log_p.new_zeros(()))  # the divergence from q = (1, ..., 1)
+        if self.alpha == 1:
+            return shannon_entropy(log_p)
+        if self.alpha == math.inf:
+            return -log_p.amax(-1)
+        log_terms = self.alpha * log_p
+        return _log_sum(log_terms, self._excess(log_p, log_terms).sum(-1)) / (1 - self.alpha)
 
     def _divergence(self, log_p: Tensor, log_q: Tensor) -> Tensor:
         if self.alpha == 1:
             return kl_divergence(log_p, log_q)
         impossible = log_p == -math.inf
         if self.alpha == math.inf:
-            return (log_p - log_q).masked_fill_(impossible, -math.inf).amax(-1)
+            return (log_p - log_q).masked_fill(impossible, -math.inf).amax(-1)
         if self.alpha == 0:
             return -_log_sum(log_q.where(~impossible, -math.inf), excess=-(log_q.exp() * impossible).sum(-1))
-        tilt = (self.alpha - 1) * (log_p - log_q).masked_fill_(impossible, 0)
-        log_terms = (self.alpha * log_p + (1 - self.alpha) * log_q).masked_fill_(impossible, -math.inf)
-        p = log_p.exp()
-        excess = torch.where(tilt < 1, p * tilt.expm1(), log_terms.exp() - p).sum(-1)
-        return _log_sum(log_terms, excess) / (self.alpha - 1)
+        log_terms = (self.alpha * log_p + (1 - self.alpha) * log_q).masked_fill(impossible, -math.inf)
+        # The differences q - p sum to 0. With them all terms have one sign, as in `kl_divergence`.
+        excess = self._excess(log_p, log_terms, log_q) + (self.alpha - 1) * _compare(log_p, log_q)[1]
+        return _log_sum(log_terms, excess.sum(-1)) / (self.alpha - 1)
+
+    def _excess(self, log_p: Tensor, log_terms: Tensor, log_q: Tensor | float = 0.0) -> Tensor:
+        """Each term p^alpha q^(1 - alpha) minus p. The terms stop at e, since `_log_sum` then has no use for them."""
+        tilt, p = (self.alpha - 1) * (log_p - log_q), log_p.exp()
+        close = tilt < 1
+        return torch.where(close, p * tilt.where(close, 0).expm1(), log_terms.clamp_max(1).exp() - p)
 
 
 def _log_sum(log_terms: Tensor, excess: Tensor) -> Tensor:
     """The logarithm of a sum, which near 1 is taken from its excess over 1."""
-    return torch.where(excess.abs() < 0.5, excess.log1p(), log_terms.logsumexp(-1))
+    top = log_terms.detach().amax(-1, keepdim=True)
+    far = log_terms.where(top.isfinite(), 0).logsumexp(-1).where(top[..., 0].isfinite(), top[..., 0])
+    return torch.where((excess.abs() < 0.5) & (far.abs() < 1), excess.clamp(-0.5, 0.5).log1p(), far)
 
 
 LOG = Rule(shannon_entropy, kl_divergence, proper=True, logarithmic=True)

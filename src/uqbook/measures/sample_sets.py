@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from uqbook.measures.arrays import as_array, real
+from uqbook.measures.arrays import as_array, as_numpy, real
 
 Chunk = tuple[int | slice, ...]
 
@@ -40,20 +40,28 @@ class SampleSet:
     def classes(self) -> int:
         return self.values.shape[-1]
 
+    @property
+    def needs_gradient(self) -> bool:
+        return isinstance(self.values, Tensor) and self.values.requires_grad and torch.is_grad_enabled()
+
+    def numbers(self, chunk: Chunk) -> np.ndarray:
+        """A chunk as an array (inputs, samples, classes) of float32 or float64, which may share the user's memory."""
+        block = as_numpy(self.values[chunk])
+        narrow = block.dtype.kind == "f" and block.itemsize <= 4
+        block = np.require(block, np.float32 if narrow else np.float64, ["C", "A"])
+        return block.reshape(-1, self.samples, self.classes)
+
     def read(self, chunk: Chunk, device: torch.device) -> Tensor:
-        """A chunk as a checked tensor (inputs, samples, classes), which may share the user's memory."""
+        """The same as a checked tensor."""
         block = self.values[chunk]
         tolerance = SUM_TOLERANCE_16_BIT if block.itemsize == 2 else SUM_TOLERANCE
-        if isinstance(block, np.ndarray):
-            # torch takes neither read-only memory, nor negative strides, nor a foreign byte order.
-            narrow = block.dtype.kind == "f" and block.itemsize <= 4
-            block = np.require(block, np.float32 if narrow else np.float64, ["C", "A", "W"])
-            block = torch.from_numpy(block.reshape(-1)).view(block.shape)
+        if isinstance(block, np.ndarray):  # torch takes no read-only memory, and no negative stride on an axis of 1
+            block = torch.from_numpy(np.require(self.numbers(chunk), None, "W").reshape(-1)).view(block.shape)
         block = block.contiguous().to(device)
         if block.dtype != torch.float64:
             block = block.to(torch.float32 if block.is_floating_point() else torch.float64)
-        if not _is_sound(block, self.are_logits, tolerance):
-            raise ValueError(self._fault(block, chunk, tolerance))
+        if not _is_sound(block.detach(), self.are_logits, tolerance):
+            raise ValueError(self._fault(block.detach(), chunk, tolerance))
         return block.reshape(-1, self.samples, self.classes)
 
     def _fault(self, block: Tensor, chunk: Chunk, tolerance: float) -> str:
@@ -95,18 +103,22 @@ def _is_sound(block: Tensor, are_logits: bool, tolerance: float) -> bool:
     return bool(block.amin() >= 0) and bool(((block.sum(-1) - 1).abs() <= tolerance).all())
 
 
-def chunks(inputs: tuple[int, ...], size: int) -> Iterator[Chunk]:
-    """Indices that cover an array of shape `inputs` in order, with at most `size` entries each."""
+def chunks(inputs: tuple[int, ...], size: int) -> Iterator[tuple[Chunk, slice]]:
+    """Indices that cover an array of shape `inputs` in order, at most `size` entries each, and their flat positions."""
     if 0 in inputs:
         return
     if not inputs:
-        yield ()
+        yield (), slice(0, 1)
         return
     axis = next(axis for axis in range(len(inputs)) if math.prod(inputs[axis + 1 :]) <= size)
-    step = size // math.prod(inputs[axis + 1 :])
-    for outer in np.ndindex(inputs[:axis]):
-        for start in range(0, inputs[axis], step):
-            yield (*outer, slice(start, start + step))
+    length, inner = inputs[axis], math.prod(inputs[axis + 1 :])
+    for number, outer in enumerate(np.ndindex(inputs[:axis])):
+        for start in range(0, length, size // inner):
+            stop = min(start + size // inner, length)
+            yield (
+                (*outer, slice(start, stop)),
+                slice((number * length + start) * inner, (number * length + stop) * inner),
+            )
 
 
 def sample_set(name: str, values: Any, are_logits: bool, sample_axis: int, class_axis: int) -> SampleSet:

@@ -1,12 +1,13 @@
 """In and out of the measures that are computed with SciPy: checked float64 arrays, and tensors for who gave tensors."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from uqbook.measures.arrays import as_numpy, real
+from uqbook.measures.arrays import as_array, as_numpy, real
 
 Array = NDArray[np.float64]
 SUM_TOLERANCE = 1e-2  # wide enough for probabilities that were stored in half precision
@@ -14,6 +15,10 @@ SUM_TOLERANCE = 1e-2  # wide enough for probabilities that were stored in half p
 
 def finite(values: Any, name: str, last_axis: str | None = None) -> Array:
     """`values` as a float64 array of finite numbers. If `last_axis` is named, it must exist and not be empty."""
+    values = as_array(values, name)
+    if isinstance(values, torch.Tensor) and values.requires_grad and torch.is_grad_enabled():
+        message = f"The result has no gradient for {name}, so it cannot be part of a loss. Pass {name}.detach()."
+        warnings.warn(message, stacklevel=4)
     array = real(as_numpy(values, name), name).astype(np.float64, copy=False)
     if last_axis and (array.ndim == 0 or array.shape[-1] == 0):
         raise ValueError(f"{name} needs the shape (..., {last_axis}) with at least one entry, not {array.shape}.")

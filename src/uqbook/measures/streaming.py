@@ -1,86 +1,102 @@
-"""The table for any number of inputs in bounded memory, a chunk at a time."""
+"""The table for any number of inputs in bounded memory, a chunk at a time, by one of two routes.
+
+The plain route, `table.tabulate`, is torch and can do everything. The fused route, `kernel`, is compiled for the CPU.
+"""
 
 import math
 import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from uqbook.measures import logspace
 from uqbook.measures.corrections import correct
-from uqbook.measures.log_score import Softmax, tabulate_quickly
-from uqbook.measures.rules import LOG, Rule
+from uqbook.measures.rules import RULES, Rule
 from uqbook.measures.sample_sets import Chunk, SampleSet, chunks
-from uqbook.measures.table import Side, Terms, tabulate
-from uqbook.measures.threads import map_on_cores
+from uqbook.measures.table import Side, tabulate
 
-# Numbers in a chunk: few enough for a processor's cache, or enough to keep an accelerator busy.
-CHUNK_ON_CPU = 2**18
-CHUNK_ON_ACCELERATOR = 2**24
-# On a CPU, the quick route takes chunks this many times larger, to spare small operations, in blocks as much smaller.
-STRETCH = 4
-# An input's own 22 results and their temporaries take about as much room as this many of its numbers.
-OVERHEAD = 16
+# Numbers in a chunk: few enough for a processor's cache, or enough to keep the kernel or an accelerator busy.
+CHUNK_ON_CPU, CHUNK_IN_KERNEL, CHUNK_ON_ACCELERATOR = 2**17, 2**19, 2**24
+# Loading the kernel takes about as long as the plain route takes for WORTH_LOADING numbers, so it is loaded once a
+# process has asked for that many. A call with fewer than SMALL stays plain, and so has the same digits at any time.
+WORTH_LOADING, SMALL = 10**7, 2**14
+MOST_THREADS = 16  # more would queue for Python's lock
 
 Models = tuple[SampleSet, int | SampleSet]  # a sample set and its single model
+_asked = 0
 
 
-def _sizes(inputs: int, samples: int, classes: int, device: torch.device) -> tuple[int, ...]:
-    """The inputs in a chunk of the careful route, in one of the quick route, and in a block of that."""
-    budget, stretch = (CHUNK_ON_CPU, STRETCH) if device.type == "cpu" else (CHUNK_ON_ACCELERATOR, 1)
-    numbers = samples * classes + OVERHEAD
-    # For a whole chunk, the quick route keeps a few numbers for each sample and each class.
-    kept = stretch * (samples + classes)
-    sizes = budget // numbers, budget * stretch // (numbers + kept), budget // stretch // numbers
-    return tuple(max(1, min(inputs, size)) for size in sizes)
-
-
-def stream(rule: Rule, rows: Models, columns: Models, device: torch.device, corrected: bool, smoothing: float) -> Terms:
-    """Read, check and tabulate each chunk of inputs in turn."""
+def stream(rule: Rule, rows: Models, columns: Models, device: torch.device, corrected: bool, smoothing: float) -> Any:
+    """The 13 rows of `Terms` for all inputs: a NumPy array, or a tensor if it has a gradient or is not on the CPU."""
     samples, truth = rows[0], columns[0]
-    sets = [samples] if truth is samples else [samples, truth]
-    memory = threading.local()
+    slots: list[Any] = [samples, None if truth is samples else truth, rows[1], columns[1]]
+    sets = [source if isinstance(source, SampleSet) else None for source in slots]
     count = math.prod(samples.inputs)
-    whole = Terms(*(torch.empty((*shape, count), dtype=torch.float64, device=device) for shape in ((3,), (3, 3), ())))
-    quick = rule is LOG and not corrected and not smoothing
-    careful_size, quick_size, block = _sizes(count, max(samples.samples, truth.samples), samples.classes, device)
-    size = quick_size if quick else careful_size
+    # Two single models and two averages cost about as much as four more samples.
+    numbers = samples.classes * (sum(source.samples for source in sets[:2] if source) + 4)
 
-    def log_probabilities(values: Tensor) -> Tensor:
-        log_p = logspace.normalise(values, samples.are_logits)
-        return logspace.smooth(log_p, smoothing) if smoothing else log_p
+    def read(chunk: Chunk) -> list[Tensor | None]:
+        return [source.read(chunk, device) if source else None for source in sets]
 
-    def read_single(source: Any, chunk: Chunk) -> int | Tensor:
-        return source if isinstance(source, int) else log_probabilities(source.read(chunk, device))
+    def plainly(blocks: list[Tensor | None], inputs: Any = ...) -> Tensor:
+        log_p: Any = [
+            None if x is None else logspace.normalise(x[inputs], samples.are_logits, smoothing) for x in blocks
+        ]
+        left = Side(log_p[0], log_p[2] if sets[2] else slots[2])
+        right = Side(log_p[1 if sets[1] else 0], log_p[3] if sets[3] else slots[3])
+        terms = tabulate(rule, left, right)
+        aleatoric, epistemic, information = correct(terms, rule, left, right) if corrected else terms
+        return torch.cat([aleatoric, epistemic.flatten(0, 1), information[None]])
 
-    def carefully(left: Side, right: Side) -> Terms:
-        left = Side(log_probabilities(left.samples), left.single)
-        right = Side(left.samples if truth is samples else log_probabilities(right.samples), right.single)
-        table = tabulate(rule, left, right)
-        return correct(table, rule, left, right) if corrected else table
+    def split(budget: int) -> list[tuple[Chunk, slice]]:
+        return list(chunks(samples.inputs, max(1, budget // numbers)))
 
-    @torch.inference_mode()
-    def quickly(left: Side, right: Side) -> Terms:
-        if not hasattr(memory, "softmaxes"):
-            memory.softmaxes = [Softmax((block, s.samples, s.classes), s.are_logits, device) for s in sets]
-        table, doubtful = tabulate_quickly(left, right, memory.softmaxes[0], memory.softmaxes[-1])
-        if doubtful.any():
-            for some in doubtful.nonzero()[:, 0].split(careful_size):
-                for part, better in zip(table, carefully(left.select(some), right.select(some)), strict=True):
-                    part[..., some] = better
-        return table
+    if count and any(source.needs_gradient for source in sets if source):
+        return plainly(read(()))  # in one piece, since autograd keeps every step anyway
+    if device.type != "cpu":
+        result = torch.empty((13, count), dtype=torch.float64, device=device)
+        for chunk, span in split(CHUNK_ON_ACCELERATOR):
+            result[:, span] = plainly(read(chunk)).detach()
+        return result
+
+    whole, memory = np.full((13, count), np.nan), threading.local()
+
+    def fuse(chunk: Chunk, span: slice) -> None:
+        indices = [model if isinstance(model, int) else -1 for model in slots[2:]]
+        blocks = [source.numbers(chunk) if source else None for source in sets]
+        whole[:, span] = kernel.run(name, samples.are_logits, blocks, indices, vars(memory))
 
     @torch.no_grad()
-    def work(chunk: Chunk) -> Terms:
-        blocks = [source.read(chunk, device) for source in sets]
-        method = quickly if quick else carefully
-        return method(Side(blocks[0], read_single(rows[1], chunk)), Side(blocks[-1], read_single(columns[1], chunk)))
+    def fill_in(chunk: Chunk, span: slice) -> None:
+        (missing,) = np.nonzero(np.isnan(whole[:, span]).any(0))
+        blocks = read(chunk)
+        for some in torch.from_numpy(missing).split(max(1, CHUNK_ON_CPU // numbers)):
+            whole[:, span.start + some.numpy()] = plainly(blocks, some).numpy()
 
-    done = 0
-    mapping: Any = map_on_cores if device.type == "cpu" and count > size else map
-    for table in mapping(work, chunks(samples.inputs, size)):
-        for target, part in zip(whole, table, strict=True):
-            target[..., done : done + part.shape[-1]] = part
-        done += len(table.information)
+    name = next((name for name in ("log", "brier", "zero-one") if RULES[name] is rule), "")
+    jobs = split(CHUNK_IN_KERNEL)
+    if name and not corrected and not smoothing and _worth_fusing(count * numbers):
+        from uqbook.measures import kernel
+
+        _on_new_threads(fuse, jobs, min(torch.get_num_threads(), MOST_THREADS))
+        jobs = [(chunk, span) for chunk, span in jobs if np.isnan(whole[:, span]).any()]
+    _on_new_threads(fill_in, jobs, 1)
     return whole
+
+
+def _worth_fusing(numbers: int) -> bool:
+    global _asked
+    if numbers < SMALL:
+        return False
+    _asked += numbers
+    return _asked >= WORTH_LOADING
+
+
+def _on_new_threads(work: Callable[[Chunk, slice], None], jobs: list[tuple[Chunk, slice]], threads: int) -> None:
+    """Even one job gets a new thread: after a fork, torch hangs in a thread where it has worked in parallel."""
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(lambda job: work(*job), jobs))

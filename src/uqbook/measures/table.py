@@ -1,4 +1,4 @@
-"""Table 1 under any rule, from the Monte Carlo estimators of Schweighofer et al., A.2."""
+"""The plain route: Table 1 under any rule, from the Monte Carlo estimators of Schweighofer et al., A.2."""
 
 from typing import NamedTuple
 
@@ -18,12 +18,9 @@ class Side(NamedTuple):
     def one(self) -> Tensor:
         return self.samples[:, self.single, None] if isinstance(self.single, int) else self.single
 
-    def select(self, inputs: Tensor) -> "Side":
-        return Side(self.samples[inputs], self.single if isinstance(self.single, int) else self.single[inputs])
-
 
 class Terms(NamedTuple):
-    """What TU and the named measures are made from. The inputs are on the last axis."""
+    """What TU and the named measures are made from. The inputs are on the last axis. Stacked, they make 13 rows."""
 
     aleatoric: Tensor  # (row, inputs)
     epistemic: Tensor  # (row, column, inputs)
@@ -46,7 +43,9 @@ def _checked(what: str, value: Tensor, shape: tuple[int, ...]) -> Tensor:
     if not isinstance(value, Tensor) or value.shape != shape:
         raise ValueError(f"The rule's {what} must return a tensor without the last axis, the classes: use .sum(-1).")
     if not (value > -1e-9).all():
-        raise ValueError(f"The rule's {what} gave {value.min():.6g}. It must not be NaN or negative, even where p = 0.")
+        raise ValueError(
+            f"The rule's {what} gave {value.min().item():.6g}. It must not be NaN or negative, even where p = 0."
+        )
     return value.clamp_min(0).abs()  # neither rounding errors below zero nor -0.0
 
 
