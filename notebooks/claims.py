@@ -9,103 +9,111 @@
 #
 # **Which of the two papers' statements hold up when we rerun their experiments?**
 #
-# Each verdict below is computed from the recorded tables; `uqbook claims` prints the same as CSV. The runs are far
-# smaller than the papers' (see {ref}`posterior-samples` and {ref}`profiles`), so "not reproduced" means *not at this
-# scale*. It does not mean that a paper is wrong.
+# Each verdict below is computed from the tables recorded at the `cpu` profile; `uqbook claims --profile cpu` prints the
+# same as CSV. Our networks are smaller than the papers', and trials guided their recipes (see {ref}`posterior-samples`
+# and {ref}`profiles`). So "not reproduced" means *not at this scale*. It does not mean that a paper is wrong.
 
 # %% tags=["hide-cell"]
 import pandas as pd
 from IPython.display import HTML, display
 
 from uqbook.evidence import published, records
-from uqbook.evidence.claims import verdicts
-from uqbook.evidence.claims.cards import cards
-from uqbook.evidence.intervals import select, summarise
+from uqbook.evidence.claims import at_other_profiles, tally, verdicts
+from uqbook.evidence.claims.browser import MEAN, browsable
+from uqbook.evidence.claims.cards import FILTER, cards
+from uqbook.evidence.intervals import select
 from uqbook.page import Page
 from uqbook.plots import scores as draw
 from uqbook.publish.experiments import experiments
 
 page = Page("claims")
-claims = verdicts()
-tested = claims[claims["verdict"] != "untested"]
+claims = verdicts(["cpu"])
 
 # %% tags=["hide-input"]
-ORDER = ["reproduced", "partly", "not reproduced", "untested"]
-counts = pd.crosstab(claims["paper"], claims["verdict"]).reindex(columns=ORDER, fill_value=0)
-page.table(counts.rename_axis(index=None, columns=None), caption="The number of claims with each verdict.")
-page.glue(tested=len(tested), **counts.sum().rename(lambda name: name.replace(" ", "_")))
+counts = tally(claims)
+caption = "The number of claims with each verdict. K06 is a theorem, which we prove and do not count."
+if earlier := sum(bool(each.evidence and each.evidence.earlier) for each in claims["judged"]):
+    caption += (
+        f" For {earlier} untested claims we have only earlier, smaller runs. Their cards show what those indicate, "
+        "but the runs were seen before the criteria were fixed, so they do not count."
+    )
+page.table(counts.T, caption=caption)
+totals = counts.sum().rename({"partly": "partly reproduced"})
+page.glue(total=totals.sum(), tally=", ".join(f"{count} {verdict}" for verdict, count in totals.items() if count))
 
 # %% [markdown]
-# ## How a claim is judged
-#
-# We turned each statement into one or more comparisons, such as "the AUROC of EU(A3), less that of the best other
-# measure, is above 0". The comparisons were committed before the runs that they judge. Each has a 95% interval.
-#
-# - **Reproduced**: every interval lies wholly on the claimed side.
-# - **Not reproduced**: no estimate is on the claimed side.
-# - **Partly**: anything between. The estimate leans the paper's way but the interval crosses the line, or only some of
-#   the comparisons hold. A difference inside the noise is not a win.
-# - **Untested**: no recorded profile has the data.
-#
-# With several independent runs, the interval is Student's, on the differences within each run. It covers the luck of
-# training, not that of the test images, which all runs share. With one run it comes from a paired bootstrap
-# {cite:p}`efron1993` over the inputs, and covers only the luck of the test images. The intervals are not widened for
-# the number of claims.
-#
-# Schweighofer et al. rank the measures by their average over four training sets. We trained on one, CIFAR-10. So each
-# such statement has two rows: one for CIFAR-10, beside the paper's own CIFAR-10 figures, and one ending in `-all` for
-# the four sets. A published figure is the same comparison, made on the authors' numbers. Where it is negative, the
-# statement does not hold on CIFAR-10 in the paper either.
-#
+# Open a claim to see what was compared, what came out, and a link to its figure. The rules are
+# {ref}`further down <claims-rules>`.
+
+# %% tags=["remove-input"]
+display(HTML(FILTER))
+
+# %% [markdown]
 # ## Schweighofer et al.
-#
-# Open a row for its criteria and numbers. A claim that names one best measure can fail by a few thousandths, so look at
-# the margin as well as the verdict.
 
-
-# %% tags=["hide-input"]
-display(HTML(cards(tested[tested["paper"] == "Schweighofer et al."])))
+# %% tags=["remove-input"]
+display(HTML(cards(claims[claims["paper"] == "Schweighofer et al."])))
 
 # %% [markdown]
 # ## Kirsch et al.
 
-# %% tags=["hide-input"]
-display(HTML(cards(tested[tested["paper"] == "Kirsch et al."])))
+# %% tags=["remove-input"]
+display(HTML(cards(claims[claims["paper"] == "Kirsch et al."])))
 
 # %% [markdown]
-# ## Untested
+# (claims-rules)=
+# ## How a claim is judged
 #
-# The `paper` profile tests these; see {ref}`profiles`.
+# We turned each statement into one or more comparisons, such as S09's: "the AUROC of EU(A3) minus that of the best
+# other measure is above 0". Each has a 95% interval and a *margin*, the smallest difference that matters.
+#
+# - **Reproduced**: the interval lies wholly on the paper's side. If the paper says that two things are equal, it lies
+#   wholly inside the margin.
+# - **Not reproduced**: it lies wholly on the other side, or it is inside the margin and does not show the claimed
+#   difference. If the paper says "equal", it lies wholly outside the margin.
+# - **Inconclusive**: anything else. More runs could settle it.
+# - **Untested**: no run that counts has the data.
+#
+# A claim with several comparisons is reproduced only if all of them are. If one fails, the claim is **partly**
+# reproduced where another holds, and not reproduced where none does.
+#
+# **Which runs count.** We rewrote the criteria after a first, smaller set of runs, in which noise had decided many
+# verdicts. So only runs made after that rewrite count. Where Schweighofer et al. speak of four training sets, we need
+# all four, and a mean over them uses only the runs that all four have. If we lack a set, the card shows CIFAR-10 alone,
+# and does not count it.
+#
+# **The paper's own figures.** Where we could read the authors' AUROCs, we apply the same criterion to them. If it fails
+# there, our failure says little. They have no intervals, so one is "too close to call" when an error of 0.001 in
+# reading a chart would change the verdict. For OOD detection we have 14 of their 16 pairs of data sets.
+#
+# **The intervals.** With several independent runs, the interval is Student's, on the differences within each run. It
+# covers the luck of training, not that of the test images, which all runs share. With one run it comes from a paired
+# bootstrap {cite:p}`efron1993` over the inputs, and covers only the luck of the test images. It is cut to the range of
+# its quantity. In simulations it covers the truth about 95 times in 100, and nearer 90 for a score pressed against 1.
+#
+# Whichever of many measures looks best has probably been lucky. So an interval that involves "the best" or "the worst"
+# is widened for the number of candidates (Bonferroni's correction), on the side where luck would help. That makes it
+# lopsided. The intervals are not widened for the number of claims.
 
-# %% tags=["remove-input", "hide-output"] mystnb={"code_prompt_show": "Show the list", "code_prompt_hide": "Hide it"}
-untested = claims[claims["verdict"] == "untested"]
-page.table(untested[["id", "claim", "published"]], caption="The claims for which no recorded profile has the data.")
+# %% tags=["remove-input"]
+if not (others := at_other_profiles()).empty:
+    beside = claims.set_index("id")["verdict"].rename("at profile cpu").to_frame().join(others, how="inner")
+    page.table(beside, caption="The same criteria, applied to the tables of the other recorded profiles.")
 
 # %% [markdown]
 # (claims-browse)=
 # ## Browse the results
 
 # %% tags=["hide-input"]
-shown = [
-    records.largest(name) for name in ["misclassification", "ood-detection", "selective-prediction", "adversarial"]
-]
-shown += [records.largest(f"{name}.architectures") for name in ["misclassification", "ood-detection"]]
-scores = pd.concat(each.table for each in shown).query("metric in ['auroc', 'auarc'] and measure != 'random'")
-shift = select(records.largest("distribution-shift").table, metric="auroc")
-scores = pd.concat(
-    [scores, shift.assign(against="stand-in corruptions" if shown[0].profile != "paper" else "CIFAR-10-C")]
-)
-
-columns = [*published.CELL, "measure", "metric"]
-theirs = published.table().rename(columns={"value": "published"})[[*columns, "published"]]
-summary = summarise(scores, columns).merge(theirs, how="left")
+results = browsable("cpu")
+first = select(results, task="OOD detection", metric="AUROC", posterior="Ensemble", dataset="CIFAR-10")
 page.interactive(
     "results",
-    draw.by_measure(select(summary, task="ood", posterior="ensemble", dataset="cifar10"), "against"),
-    caption="Our scores with their 95% intervals, beside the published ones where there are any.",
+    draw.by_measure(first[first["against"] != MEAN].rename(columns={"ours": "value"}), "against"),
+    caption="The scores behind the claims, with their 95% intervals, beside the published ones where there are any.",
     alt="The score of 17 measures for one task, posterior and data set.",
-    data=summary.rename(columns={"value": "ours"}).assign(metric=summary["metric"].str.upper()),
-    source=f"From the tables recorded at profile {shown[0].profile}. {published.CREDIT}",
+    data=results,
+    source=f"From the tables recorded at profile cpu. {published.CREDIT}",
 )
 
 # %% [markdown]

@@ -159,7 +159,7 @@ def _tables(kind: str, frames: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
     for name, columns in LIVE_FIGURES[kind].items():
         if name not in frames or frames[name].empty or not set(columns) <= set(frames[name].columns):
             raise ValueError(f"The {kind} figure needs a table {name!r} with rows of {', '.join(columns)}.")
-        # A column "metric" names the axis where the scores are not AUROCs.
-        frame = frames[name].filter([*columns, "metric"])
+        # A column "metric" names the axis where the scores are not AUROCs. The other two get menus.
+        frame = frames[name].filter([*columns, "metric", "severity", "setting"])
         tables[name] = json.loads(frame.to_json(orient="split", index=False, double_precision=6))
     return tables

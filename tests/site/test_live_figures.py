@@ -18,11 +18,14 @@ pytestmark = pytest.mark.site
 
 SETTING = {
     "Task": "task",
+    "Score": "metric",
     "Posterior": "posterior",
     "Network": "architecture",
     "Trained on": "dataset",
     "Against": "against",
     "Predictor": "predictor",
+    "Severity": "severity",
+    "Setting": "setting",
 }
 
 
@@ -168,7 +171,8 @@ def test_expected_entropy_of_two_samples_equals_quadrature(visit, sample, a, b):
 @wherever("results")
 def test_results_show_the_chosen_rows(visit, file):
     figure = live(visit(file, "phone"), "results")
-    results = embedded(figure, "results").fillna(dict.fromkeys(SETTING.values(), ""))
+    results = embedded(figure, "results")
+    results = results.assign(**results.reindex(columns=list(SETTING.values())).astype(object).fillna(""))
     settings = list(results.groupby(list(SETTING.values())))
     for setting, rows in settings[:: max(len(settings) // 6, 1)]:
         for label, value in zip(SETTING, setting, strict=True):

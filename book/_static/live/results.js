@@ -5,11 +5,14 @@ Live.mount("results", (card, data) => {
   const { element, add, number } = Live;
   const names = {
     task: "Task",
+    metric: "Score",
     posterior: "Posterior",
     architecture: "Network",
     dataset: "Trained on",
     against: "Against",
     predictor: "Predictor",
+    severity: "Severity",
+    setting: "Setting",
   };
   const controls = add(card, "uq-controls");
   const selects = Object.entries(names).map(([column, name]) => [column, Live.select(controls, name, draw)]);
@@ -47,12 +50,12 @@ Live.mount("results", (card, data) => {
     const theirs = { ...points, name: "published", x: column("published"), marker: { size: 9, color: "#222", symbol: "circle-open" } };
     Live.plot(chart, published ? [ours, theirs] : [ours], {
       showlegend: true,
-      xaxis: { title: { text: (rows[0].metric ?? "auroc").toUpperCase() } },
+      xaxis: { title: { text: rows[0].metric ?? "AUROC" } },
       yaxis: { type: "category", range: [rows.length - 0.5, -0.5], dtick: 1, categoryorder: "array", categoryarray: points.y },
     });
-    note.textContent = published ? "Open circles are the published figures." : "No published figure matches this setting.";
+    note.textContent = published ? "Open circles are the figures published for ResNet-18." : "No published figure matches this setting.";
     const numbers = ["ours", "low", "high", "published"];
-    Live.table(table, ["measure", ...numbers], rows.map((row) => [row.measure, ...numbers.map((name) => number(row[name]))]));
+    Live.table(table, ["", ...numbers], rows.map((row) => [row.measure, ...numbers.map((name) => number(row[name]))]));
   }
 
   function draw() {

@@ -8,6 +8,7 @@ NAMES = {
     "lsun": "LSUN",
     "mnist": "MNIST",
     "fashion-mnist": "Fashion-MNIST",
+    "ambiguous-mnist": "Ambiguous-MNIST",
     "dirty-mnist": "Dirty-MNIST",
     "ensemble": "Ensemble",
     "laplace": "Laplace",

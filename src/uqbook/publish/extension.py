@@ -6,7 +6,7 @@ from typing import Any
 from docutils import nodes
 from sphinx.application import Sphinx
 
-from uqbook.publish import downloads, left_out, live
+from uqbook.publish import claim_links, downloads, left_out, live
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
@@ -16,9 +16,11 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("doctree-read", left_out.unlink)
     app.connect("doctree-read", _drop_blank_verdicts)
     app.connect("doctree-read", _join_folded_cells)
+    app.connect("doctree-resolved", claim_links.link)
     app.connect("env-updated", downloads.write_notebooks)
     app.connect("html-page-context", downloads.add_links)
     app.connect("html-page-context", live.add_scripts)
+    app.connect("html-page-context", claim_links.add_script)
     return {"parallel_read_safe": True}
 
 

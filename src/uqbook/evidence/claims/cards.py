@@ -5,6 +5,7 @@ import math
 import jinja2
 import pandas as pd
 
+from uqbook.evidence.claims.criteria import TALLIED
 from uqbook.evidence.claims.findings import Finding, verdict_of
 
 # The paper cannot "reproduce" itself, so its own figures get other words.
@@ -15,7 +16,15 @@ ON_THEIR_FIGURES = {
     "inconclusive": "too close to call",
 }
 
+# The site's script puts a button for each verdict here.
+FILTER = f'<div class="uq-filter" role="group" aria-label="Verdict" data-verdicts="{",".join(TALLIED)},proved"></div>'
+
 TEMPLATE = """
+{% macro paper(findings, comparison, where) %}
+{% for finding in findings if finding.comparison is sameas comparison %}
+<li>The paper's{{ where }}: {{ finding.found.value | number }}: <b>{{ [finding] | theirs }}</b>.</li>
+{% endfor %}
+{% endmacro %}
 {% for each in judged %}
 {% set claim, evidence, verdict = each.claim, each.evidence, each.verdict %}
 <details class="uq-claim" id="claim-{{ claim.id }}" data-verdict="{{ verdict }}">
@@ -41,7 +50,7 @@ fixed, and so they do not count.
 No recorded run has all of it, so our numbers below do not count.
 {% endif %}
 {% if evidence %}
-{% if evidence.cifar10_only %}The numbers below are for CIFAR-10 alone.{% endif %}
+{% if evidence.cifar10_only %}They are for CIFAR-10 alone.{% endif %}
 
 {{ evidence.caveats | join(" ") }}
 {% endif %}
@@ -53,9 +62,8 @@ No recorded run has all of it, so our numbers below do not count.
 {% for finding in (evidence.ours if evidence else []) if finding.comparison is sameas comparison %}
 <li>Ours{{ finding.case and ", " + finding.case }}: {{ finding | numbers }}: <b>{{ finding.verdict }}</b>.</li>
 {% endfor %}
-{% for finding in (evidence.theirs if evidence else each.theirs) if finding.comparison is sameas comparison %}
-<li>The paper's: {{ finding.found.value | number }}: <b>{{ [finding] | theirs }}</b>.</li>
-{% endfor %}
+{% if evidence and evidence.cifar10_only %}{{ paper(evidence.theirs, comparison, ", on CIFAR-10") }}{% endif %}
+{{ paper(each.theirs, comparison, ", on all four sets") }}
 </ul></li>
 {% endfor %}
 </ul>

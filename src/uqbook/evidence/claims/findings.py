@@ -69,5 +69,5 @@ def _find(comparison: Comparison, case: str, rows: pd.DataFrame) -> Finding:
 
 
 def _case(claim: Claim, name: object) -> str:
-    prefix = {"severity": "Severity ", "against": "Against "}.get(claim.each, "")
+    prefix = {"severity": "severity ", "against": "against "}.get(claim.each, "")
     return prefix + spelled(str(name))
