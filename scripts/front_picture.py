@@ -16,29 +16,29 @@ from uqbook.plots import scores as draw
 
 PICTURE = Path(__file__).parents[1] / "book" / "_static" / "findings.png"
 NAMES = {"TU(B/C2)": "Entropy", "EU(C2)": "Mutual information"}
-CASES = {
+CLEAN: dict[str, object] = {"noise": "none", "test_judges": "lenet", "test_share": 0}
+CASES: dict[str, tuple[str, dict[str, object]]] = {
     "CIFAR-10 → its own errors": ("misclassification", {"dataset": "cifar10", "predictor": "average"}),
     "CIFAR-10 → other images": ("ood-detection", {"dataset": "cifar10"}),
     "CIFAR-10 → a PGD attack": ("adversarial", {"dataset": "cifar10", "task": "pgd"}),
-    "Clean digits → clothes": ("which-paper", {"test_judges": "lenet", "noise": "none", "test_share": 0}),
-    "Ambiguous digits → clothes": (
+    "Clean digits → clothes\namong clean digits": ("which-paper", CLEAN),
+    # Kirsch et al.'s filter keeps the digits with little mutual information, which would favour that measure.
+    "Clean digits → clothes\namong ambiguous digits": (
         "which-paper",
-        {"test_judges": "lenet", "training_judges": "lenet", "training_share": 0.5, "test_share": 1},
-    ),
-    "Mislabelled digits → clothes": (
-        "which-paper",
-        {"test_judges": "lenet", "noise": "labels", "training_share": 0.5, "test_share": 0},
+        CLEAN | {"test_judges": "lenet, no filter", "test_share": 1},
     ),
 }
 
 
+def scores(case: str) -> pd.DataFrame:
+    name, where = CASES[case]
+    if (record := records.load(name, "cpu")) is None:
+        raise ValueError(f"Record the table first: uqbook run {name} --profile cpu")
+    return select(record.table, posterior="ensemble", metric="auroc", measure=list(NAMES), **where)
+
+
 def findings() -> pd.DataFrame:
-    tables = [
-        select(records.largest(name).table, posterior="ensemble", metric="auroc", measure=list(NAMES), **where)
-        for name, where in CASES.values()
-    ]
-    cases = pd.concat(table.assign(case=case) for case, table in zip(CASES, tables, strict=True))
-    return summarise(cases, ["case", "measure"])
+    return pd.concat(summarise(scores(case).assign(case=case), ["case", "measure"]) for case in CASES)
 
 
 def description(summary: pd.DataFrame) -> str:

@@ -1,7 +1,14 @@
 import runpy
 from pathlib import Path
 
+import pandas as pd
+import pytest
 from PIL import Image
+
+from uqbook import MEASURES
+from uqbook.evidence import records
+from uqbook.evidence.claims.judging import best, evaluate, lead
+from uqbook.evidence.intervals import difference, select, summarise
 
 SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "front_picture.py"))
 
@@ -12,9 +19,46 @@ def test_the_picture_shows_the_committed_tables():
         assert picture.text["Description"] == expected, "Run: python scripts/front_picture.py"
 
 
-def test_entropy_is_ahead_in_four_tasks_level_on_ambiguous_digits_and_behind_under_attack():
-    means = SCRIPT["findings"]().pivot(index="case", columns="measure", values="value")
-    lead = means["TU(B/C2)"] - means["EU(C2)"]
-    assert (lead > 0.01).sum() == 4
-    assert abs(lead["Ambiguous digits → clothes"]) < 0.005
-    assert lead["CIFAR-10 → a PGD attack"] < -0.01
+def recorded(name, **where):
+    return select(records.load(name, "cpu").table, **where)
+
+
+def entropys_lead(table, by):
+    return summarise(difference(select(table, metric="auroc"), "TU(B/C2)", "EU(C2)"), by)
+
+
+@pytest.mark.parametrize("case", SCRIPT["CASES"])
+def test_in_the_picture_entropy_is_ahead_beyond_the_noise_except_under_attack_where_it_is_behind(case):
+    found = entropys_lead(SCRIPT["scores"](case), "against")
+    assert (found["high"] < 0).all() if "attack" in case else (found["low"] > 0).all()
+
+
+def test_a_cifar10_ensembles_entropy_is_ahead_against_each_of_three_sets():
+    found = entropys_lead(recorded("ood-detection", dataset="cifar10", posterior="ensemble"), "against")
+    assert len(found) == 3 and (found["low"] > 0).all()
+
+
+def test_trained_on_clean_digits_entropy_stays_ahead_under_every_posterior_however_the_test_digits_are_picked():
+    found = entropys_lead(recorded("which-paper", noise="none"), ["posterior", "test_judges", "test_share"])
+    assert found["posterior"].nunique() == 3 and found["test_share"].max() == 1 and (found["low"] > 0).all()
+
+
+def test_for_an_ensemble_trained_on_dirty_mnist_the_runs_cannot_tell():
+    dirty = {"noise": "ambiguity", "training_share": 0.5, "training_judges": "lenet", "test_judges": "lenet"}
+    found = entropys_lead(recorded("which-paper", posterior="ensemble", test_share=[0.5, 1], **dirty), "test_share")
+    assert (found["low"] < 0).all() and (found["high"] > 0).all()
+
+
+@pytest.mark.parametrize("predictor", ["single", "average", "sampled"])
+def test_the_probability_of_the_predicted_class_beats_all_measures_at_finding_an_ensembles_errors(predictor):
+    where = {"dataset": "cifar10", "posterior": "ensemble", "predictor": predictor, "metric": "auroc"}
+    both = pd.concat(recorded(name, **where) for name in ["misclassification", "misclassification.baseline"])
+    assert evaluate(lead(["predicted class"], MEASURES), both).low > 0
+
+
+def test_under_pgd_laplace_and_dropout_grow_more_certain_and_an_ensemble_notices():
+    attacked = recorded("adversarial", dataset="cifar10", task="pgd", metric="auroc")
+    for posterior in ["laplace", "dropout"]:
+        assert evaluate(best(MEASURES, posterior=posterior), attacked).high < 0.5
+    noticing = select(attacked, posterior="ensemble", measure=["TU(B/C2)", "EU(C2)"])
+    assert (summarise(noticing, "measure")["low"] > 0.5).all()
