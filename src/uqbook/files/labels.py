@@ -91,14 +91,13 @@ def _from_text(location: Location, predictions: ModelOutputs, names: Sequence[st
     values = np.array([cells[k] for k in columns]).T
     if len(columns) > 1 and len(predictions.shape) == 1:
         values = np.array([[number(key(cell)) for cell in row] for row in values], dtype=float)
-        values = _one_hot(str(location), values, header and [header[k] for k in columns], predictions.classes, names)
+        values = _by_class(str(location), values, header and [header[k] for k in columns], predictions.classes, names)
     labels = class_numbers(values, str(location), predictions, names, ignore)
     rest = [k for k in range(len(cells)) if k not in columns]
     ids = [cells[k] for k in rest if k == 0 or role(heads[k]) == "id" or len(set(cells[k])) == inputs > 9]
     check_order(location, [[row_id(cell) for cell in column] for column in ids], predictions.id_columns)
-    title = [f"line {row.line} ({' '.join(row.cells).strip()[:30]!r})" for row in rows[: max(start - 1, 0)]]
     where = f" under {listed([repr(header[k]) for k in columns])}" if header else ""
-    left_out = title + sheet.left_out + [f"column {heads[k] or k + 1!r}" for k in rest]
+    left_out = [*map(str, rows[:start][:-1]), *sheet.left_out] + [f"column {heads[k] or k + 1!r}" for k in rest]
     say(f"Read {location}: {len(labels):,} labels{where}.", left_out)
     return labels
 
@@ -106,18 +105,23 @@ def _from_text(location: Location, predictions: ModelOutputs, names: Sequence[st
 def _first_label(location: Location, rows: list[Row], predictions: ModelOutputs, names: Sequence[str] | None) -> int:
     """There is a row for each input. Those above them must be words, or a header that names the classes."""
     known, extra = {key(name) for name in names or ()}, len(rows) - predictions.shape[0]
+    booleans = rows[-1].cells[-1].isalpha()
     for start, row in enumerate(rows[: min(max(extra, 1), len(rows) - 1)]):
         cells = [key(cell) for cell in row.cells]
-        words = all(number(cell) is None and cell not in known for cell in cells)
-        titled = len(cells) > 1 and (role(cells[0]) == "id" or role(cells[-1]) == "label")
+        unknown = [cell for cell in cells if number(cell) is None and cell not in known]
+        usual = any(cell == location.key or role(cell) in ("label", "id") for cell in filter(None, unknown))
         if extra < 1:  # An unknown first label is reported as one.
-            return int(titled or (words and (len(cells) > 1 or role(cells[0]) == "label")))
-        if words or titled or (len(set(cells)) == len(cells) > 1 and not set(row.cells) <= {"0", "1"}):
+            return int(usual or (unknown == cells and len(cells) > 1))
+        classes = [{str(k) for k in range(predictions.classes)}, known or {""}]
+        one_hot = len(set(cells)) == len(cells) > 1 and any(set(cells) <= each for each in classes)
+        if usual or unknown == cells or not cells[0] or (one_hot and (booleans or not set(row.cells) <= {"0", "1"})):
+            continue
+        if len(cells) > 2 and any(set(cells[1:]) == each for each in classes):  # one-hot, after a column of ids
             continue
         if extra > 1 or row.cells != [str(k) for k in range(len(cells))]:
             return start
         # pandas heads an unnamed column with 0. Only predictions with a header rule out one label too many.
-        if not predictions.class_names and not rows[-1].cells[0].isalpha():
+        if not predictions.class_names:
             raise ValueError(
                 f"{location.path} has {len(rows):,} labels, but the predictions have {len(predictions):,} inputs. "
                 "If the 0 on its first line is the header that pandas writes, change it to 'label'."
@@ -136,7 +140,7 @@ def _label_columns(
     roles = [role(name) for name in header] if header else [None] * len(cells)
     if len(predictions.shape) > 1:
         return [k for k in range(len(cells)) if roles[k] != "id"]
-    binary = [k for k, column in enumerate(cells) if {key(cell) for cell in set(column)} <= {"0", "1"}]
+    binary = [k for k, column in enumerate(cells) if set(map(key, set(column))) <= {"0", "1"}]
     dummies = [k for k in binary if roles[k] is None or len(binary) == predictions.classes]
     one_hot = all([key(cells[k][row]) for k in dummies].count("1") == 1 for row in range(len(cells[0])))
     if one_hot and len(dummies) > 1 and ("label" not in roles or len(dummies) == predictions.classes):
@@ -153,23 +157,23 @@ def _label_columns(
     )
 
 
-def _one_hot(
+def _by_class(
     source: str, values: np.ndarray, header: list[str] | None, classes: int, names: Sequence[str] | None
 ) -> np.ndarray:
-    """Class numbers from one-hot columns, which are matched by name if they have names."""
+    """One-hot columns in the order of the classes. pandas writes none for a class that does not occur."""
     order = header and (places(header, names or [""], source) or places(header, list(map(str, range(classes))), source))
     if header and not order:
         warnings.warn(
             f"{source}: {listed(header)} were taken for the classes in order. To match by name, give --classes.",
             stacklevel=2,
         )
-    return np.array(order)[values.argmax(axis=1)] if order else values
+    return values @ np.eye(classes)[order] if order else values
 
 
 def check_order(location: Location, own: list[list[str]], wanted: Sequence[list[str]]) -> None:
     """Row numbers from different sources need not agree, since a shuffled test split keeps its old ones."""
     pairs = [(ids, other) for ids in own for other in wanted]
-    if any(ids == other and ids[:3] != ["0", "1", "2"] and len(set(ids)) == len(ids) for ids, other in pairs):
+    if any(ids == other and "".join(ids[:3]) not in "0123" and len(set(ids)) == len(ids) for ids, other in pairs):
         return
     for ids, other in pairs:
         if ids != other and (set(ids) == set(other) or any(number(name) is None for name in set(ids) & set(other))):

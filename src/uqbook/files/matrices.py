@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uqbook.files.tables import Row, number, read_table, split_columns
-from uqbook.files.words import key, listed, plain, role, row_id
+from uqbook.files.words import listed, plain, role, row_id
 
 # What stands for a number: a missing value, a spreadsheet's error, or digits in a wrapping.
 _SPOILT = re.compile(r"|na|n/a|null|none|-+|#(n/a|nv|\w+[/!?].*|#+)|(tensor)?[(\[$€-]*[\d.,\s]+[)\]%-]*", re.IGNORECASE)
@@ -44,10 +44,11 @@ def read_matrix(path: Path, *, probs: bool, layout: Layout) -> Matrix:
     headed = _has_header(path, rows, probs) if layout.header is None else layout.header
     header, cells = split_columns(path, rows[0].cells if headed else sheet.comment, rows[headed:])
     names = header or [str(k + 1) for k in range(len(cells))]
-    values = np.array([[number(cell) for cell in column] for column in cells], dtype=float).T
+    values = np.array([_numbers(column) for column in cells]).T
     kinds = [_kind(header[k] if header else None, cells[k], values[:, k]) for k in range(len(cells))]
-    if probs and np.allclose(np.nansum(values, axis=1), 1):  # Votes for a class called key or fold look like counts.
-        kinds = [None if kind and np.nansum(column) else kind for kind, column in zip(kinds, values.T, strict=True)]
+    votes = [k for k, column in enumerate(values.T) if np.isin(column, (0, 1)).all() and names[k]]
+    if probs and len(votes) > 1 and (values[:, votes].sum(axis=1) == 1).all() and None in (kinds[k] for k in votes):
+        kinds = [None if k in votes else kind for k, kind in enumerate(kinds)]  # also for a class called fold
     if layout.index is not None:
         kinds[0] = "id" if layout.index else "class"
     if layout.id_column:
@@ -74,13 +75,12 @@ def read_matrix(path: Path, *, probs: bool, layout: Layout) -> Matrix:
         _check_logits(path, {k: header[k] if header else "" for k in classes}, kinds, values)
     rest = [k for k in range(len(cells)) if k not in {*classes, *ids[:1]}]
     telling = [k for k in rest if kinds[k] == "label" or (kinds[k] == "text" and len(set(cells[k])) == len(values))]
-    title = [f"line {row.line} ({' '.join(row.cells).strip()[:30]!r})" for row in sheet.rows[:start]]
     return Matrix(
         values[:, classes],
         header and [header[k] for k in classes],
         {plain(names[k]): [row_id(cell) for cell in cells[k]] for k in ids},
         {plain(names[k]): cells[k] for k in telling},
-        title + sheet.left_out + [f"column {names[k] or k + 1!r}" for k in rest],
+        [*map(str, sheet.rows[:start]), *sheet.left_out, *(f"column {names[k] or k + 1!r}" for k in rest)],
     )
 
 
@@ -105,21 +105,25 @@ def _has_header(path: Path, rows: list[Row], probs: bool) -> bool:
         return False
     if len(first) == len(last) - 1 or any(role(cell) for cell in first if cell or first.index(cell) == 0):
         return True
-    if len(numbers) < len(first):  # Is there a word above a number?
-        return any(number(b) is not None for a, b in zip(first, last, strict=False) if not _SPOILT.fullmatch(a))
+    above_numbers = [cell for cell, below in zip(first, last, strict=False) if number(below) is not None]
+    if any(number(cell) is None and not _SPOILT.fullmatch(cell) for cell in above_numbers):
+        return True
+    counting, digits = numbers == list(range(len(numbers))), sum(map(str.isdecimal, first)) == len(numbers)
+    if len(numbers) < len(first) and not (len(numbers) > 1 and (counting or probs)):
+        return False
     if probs and sorted(numbers) != [0, 1]:
         return sorted(numbers[1:]) != [0, 1]  # unless an index stands before two probabilities
-    counting, digits = numbers == list(range(len(numbers))), all(map(str.isdecimal, first))
-    alone = not any(all(cell.lstrip("-").isdecimal() for cell in row.cells) for row in rows[1:])
+    alone = not any(sum(cell.lstrip("-").isdecimal() for cell in row.cells) >= len(numbers) for row in rows[1:])
     if counting and digits and alone:
         if len(numbers) == 2:
             warnings.warn("The line 0,1 was read as a header. If it is an input, pass --no-header.", stacklevel=2)
         return True
-    # Classes such as -1,1 or 0.0,1.0 stand out only among many rows.
-    stands_out = len(rows) > 20 and not any(all(key(c).lstrip("-").isdecimal() for c in row.cells) for row in rows[1:])
-    if (counting and (digits or len(first) > 2)) or (digits and alone > probs) or (stands_out and counting >= probs):
-        problem = f"line {rows[0].line} could be class numbers or a first input"
-        raise ValueError(f"{path}: {problem}. Pass --header or --no-header.")
+    doubt = f"{path}: line {rows[0].line} could be class numbers or a first input. Pass --header or --no-header."
+    if (counting and (digits or len(first) > 2)) or (digits and alone and not probs):
+        raise ValueError(doubt)
+    # Classes such as -1,1 or 0.0,1.0 are far more often an input, unless no other row is like them.
+    if len(rows) > 3 and numbers == sorted(numbers) and not any(_whole(_numbers(row.cells)) for row in rows[1:]):
+        warnings.warn(f"{doubt} It was read as an input.", stacklevel=2)
     return False
 
 
@@ -130,9 +134,11 @@ def _kind(name: str | None, cells: list[str], values: np.ndarray) -> str | None:
     if sum(not _SPOILT.fullmatch(cells[row]) for row in np.flatnonzero(missing)) > len(numbers):
         return called or "text"
     constant = len(numbers) > 1 and numbers.min() == numbers.max() > 0
-    counts = _whole(numbers) and (called != "label" or name != "y" or len(set(numbers)) > 2)
+    # 0.0 throughout is a reference logit, and y is a class of the alphabet.
+    counts = _whole(numbers) and (numbers.any() or "." not in cells[0].replace(",", "."))
+    counts = counts and (name != "y" or len(set(numbers)) > 2)
     share = called == "statistic" and ((numbers >= 0) & (numbers <= 1)).all()
-    return called if constant or counts or share or (called == "note" and missing.any()) or name == "" else None
+    return called if name == "" or constant or counts or share or (called == "note" and missing.any()) else None
 
 
 def _columns_called(path: Path, wanted: Sequence[str] | str | None, names: list[str]) -> list[int]:
@@ -186,21 +192,24 @@ def _check_logits(path: Path, names: dict[int, str], kinds: list[str | None], va
     logits = values[:, list(names)]
     fractional, wide = _fractional(logits[:, ~_whole(logits)]), ((logits < 0) | (logits > 1)).mean() > 0.25
     for k, name in names.items():
+        if kinds[k] == "class":
+            continue
         low, high, called = values[:, k].min(), values[:, k].max(), name and role(name)
-        many = len(values) >= 10 and wide
-        doubts = {
-            "holds whole numbers, like labels or ids": len(values) >= 5
-            and fractional
-            and _whole(values[:, k])
-            and 0 <= low < high,
-            "is not named like the classes": called == "statistic" or (len(series) > 1 and k not in series),
-            "holds one value, or values unlike the others": many
-            and low >= 0 < high
-            and (called or high <= 1 or low == high),
-        }
-        if kinds[k] is None and (doubt := next(filter(doubts.get, doubts), None)):
-            remedy = "Name the classes with --columns, or leave it out with --skip-columns."
-            raise ValueError(f"{path}: column {name or k + 1!r} {doubt}. {remedy}")
+        positive = len(values) > 5 and wide and low >= 0 and high > 0
+        subject = f"{path}: column {name or k + 1!r}"
+        remedy = "Name the classes with --columns, or leave it out with --skip-columns."
+        if len(values) >= 5 and fractional and _whole(values[:, k]) and 0 <= low < high:
+            raise ValueError(f"{subject} holds whole numbers, like labels or ids. {remedy}")
+        if called == "statistic" or (len(series) > 1 and k not in series):
+            raise ValueError(f"{subject} is not named like a class. {remedy}")
+        if positive and (called or high <= 1 or low == high):
+            raise ValueError(f"{subject} stays between {low:.3g} and {high:.3g}, unlike the other logits. {remedy}")
+        if (positive and len(values) >= 20) or (called and low == high):
+            warnings.warn(f"{subject} is never negative, but was read as a class. {remedy}", stacklevel=2)
+
+
+def _numbers(cells: list[str]) -> np.ndarray:
+    return np.array([number(cell) for cell in cells], dtype=float)
 
 
 def _whole(values: np.ndarray) -> np.ndarray:

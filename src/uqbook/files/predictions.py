@@ -237,7 +237,8 @@ def _aligned(file: Location, table: Matrix, tables: dict[Location, Matrix]) -> n
     for other, first in tables.items():
         shared = [name for name in table.ids if name in first.ids]
         pairs = [(table.ids[name], first.ids[name]) for name in shared]
-        pairs = pairs or list(zip(table.ids.values(), first.ids.values(), strict=False))[:1]
+        if not any(shared) and min(len(table.ids), len(first.ids)) > len(shared):  # The ids go by different names.
+            pairs.append(([*table.ids.values()][-1], [*first.ids.values()][-1]))
         # Labels and texts may differ, but the same ones in another order show that the rows were shuffled.
         pairs += [
             (own, ids)

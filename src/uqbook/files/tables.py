@@ -16,6 +16,9 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
 
+    def __str__(self) -> str:
+        return f"line {self.line} ({' '.join(self.cells).strip()[:30]!r})"
+
 
 class Sheet(NamedTuple):
     rows: list[Row]
@@ -61,16 +64,14 @@ def read_table(path: Path, *, spaces: bool = True) -> Sheet:
     rows = [row for row in rows if any(row.cells)]
     if not rows:
         raise ValueError(f"{path} has no data.")
-    width = len(rows[-1].cells)
     # An id may start with #. Such a line is a comment only if it is not as wide as the others.
-    width = next((len(row.cells) for row in rows[::-1] if not row.cells[0].startswith("#")), width)
-    odd = {row.line: row.cells[0] for row in rows if re.match("#[^#]", row.cells[0]) and len(row.cells) != width}
-    rows = [row for row in rows if row.line not in odd]
+    width = len(next((row for row in rows[::-1] if not row.cells[0].startswith("#")), rows[-1]).cells)
+    skipped |= {n: lines[n] for n, cells in rows if re.match("#[^#]", cells[0]) and len(cells) != width}
+    rows = [row for row in rows if row.line not in skipped]
     above = [line.lstrip("# ") for n, line in comments.items() if n < rows[0].line]
     comment = [cell.strip(' "') for cell in above[-1].split(mark.strip(" ") or None)] if above else []
     used = [k for k in range(widest) if any(k < len(row.cells) and row.cells[k] for row in rows)]
-    left_out = [f"line {n} ({line[:30]!r})" for n, line in sorted((skipped | odd).items())]
-    left_out += [f"line {n} (empty)" for n in gaps]
+    left_out = [str(Row(n, [line])) for n, line in sorted(skipped.items())] + [f"line {n} (empty)" for n in gaps]
     left_out += [f"column {k + 1} (empty)" for k in range(width) if not used[0] <= k <= used[-1] and mark != "|"]
     rows = [Row(row.line, row.cells[used[0] : used[-1] + 1]) for row in rows]
     return Sheet(rows, comment if len(comment) == len(rows[-1].cells) else None, gaps, left_out)
@@ -88,8 +89,9 @@ def split_columns(path: Path, header: list[str] | None, rows: list[Row]) -> tupl
             raise ValueError(f"{path}: {found}.{cause}")
     if header is not None and len(header) not in (width, width - 1):
         raise ValueError(f"{path}: the header has {len(header)} cells, but the rows have {width}.")
-    if header is not None and not any(name.startswith("#") for name in header[1:]):
-        header = [""] * (width - len(header)) + [header[0].lstrip("#"), *header[1:]]
+    if header is not None:
+        first = header[0] if any(name.startswith("#") for name in header[1:]) else header[0].lstrip("#")
+        header = [""] * (width - len(header)) + [first, *header[1:]]
     return header, [list(cells) for cells in zip(*(row.cells for row in rows), strict=True)]
 
 

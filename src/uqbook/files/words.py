@@ -10,20 +10,21 @@ from uqbook.files.tables import number
 ROLES = {
     "label": r"labels?|targets?|y|y_(true|test)|true_label|(ground_)?truth",
     # Some of these are classes elsewhere (fold, call, raise), so their values must agree that they are not.
-    "count": r"seed|fold|split|epoch|step|iter(ation)?|batch|run|trial|rank|lr|loss|(is_)?correct|"
-    r"(member|model|class|label|target|pred(icted|iction)?|y_pred|argmax|true|gt)(_(class|label|id|idx|index))?",
+    "count": r"seed|fold|split|epoch|step|iter(ation)?|batch|run|trial|rank|lr|(\w+_)?loss|time|age|weight|"
+    r"(is_)?correct|true_(class|id)|"
+    r"(member|model|class|label|target|pred(icted|iction)?|y_pred|argmax|gt)(_(class|label|id|idx|index))?",
     "statistic": r"(\w+_)?(conf(idence)?|entropy|uncertainty|margin|msp|nll)|score|energy|temperature|accuracy|"
     r"(max|top1?|pred)_?(p|prob\w{0,7}|logit|score)|(p|prob|logit)_?max|prob(a|ability)?",
     "note": r"notes?|comments?|remarks?",
     "id": r"|unnamed:[_ ][\d.]+|level_\d|#|(\w+_)?(id|idx|index|uu?id)|"
-    r"row|input|image|sample|name|key|file(_?name)?|path",
+    r"row|input|image|sample|name|file(_?name)?|path",
 }
 
 
 def plain(name: str) -> str:
     """A name for comparison with others: imageId and Image ID are image_id."""
     name = re.sub(r"(?<=[a-z])(?=(Id|ID)$)", "_", unicodedata.normalize("NFKC", name).strip())
-    return re.sub(r"(?<=\w)[\s-]+", "_", name.lower())
+    return re.sub(r"(?<=[^\W_])[\s-]+", "_", name.lower())
 
 
 def role(name: str) -> str | None:
