@@ -51,6 +51,20 @@ def test_measure_prints_every_measure(source):
     pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=1e-12)
 
 
+def test_named_columns_and_what_was_read():
+    for n in range(3):
+        frame = pd.DataFrame(LOGITS[:, n], columns=list("abcd")).assign(
+            shift=OOD[0, 0, 0] + LABELS, photo=range(7, 157)
+        )
+        frame.to_csv(f"m{n}.csv", index=False)
+    result = invoke("measure m*.csv --logits --skip-columns shift --id-column photo")
+    found = pd.read_csv(io.StringIO(result.stdout))
+    np.testing.assert_allclose(found["EU(C2)"], uqbook.decompose(logits=LOGITS)["EU(C2)"])
+    assert found.input.tolist() == list(range(7, 157))
+    assert "3 members, 150 inputs, classes a, b, c, d" in result.stderr
+    assert "Left out: column 'shift'." in result.stderr
+
+
 def test_chosen_measures_under_another_rule():
     found = table("measure z.npy --logits --rule renyi:2 -m au-a,EU(C3) -m expected_entropy")
     assert list(found) == ["input", "AU(A)", "EU(C3)", "expected_entropy"]

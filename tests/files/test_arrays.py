@@ -58,7 +58,13 @@ def test_archive_of_several_arrays(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "save"), [("pt", lambda path, x: torch.save(x, path)), ("npy", np.save), ("npz", np.savez)]
+    ("kind", "save"),
+    [
+        ("pt", lambda path, x: torch.save(x, path)),
+        ("pt", lambda path, x: torch.save(np.array([x]), path)),
+        ("npy", np.save),
+        ("npz", np.savez),
+    ],
 )
 def test_pickled_code_is_never_run(tmp_path, kind, save):
     class Marker:
@@ -69,6 +75,28 @@ def test_pickled_code_is_never_run(tmp_path, kind, save):
     with pytest.raises(ValueError, match="pickled"):
         read_array(locate(tmp_path / f"a.{kind}"))
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_checkpoint_with_numpy_values(tmp_path, capsys):
+    stored = {"accuracy": np.float64(0.8), "epoch": 3, "odd": np.dtype("f4"), "logits": torch.tensor(VALUES)}
+    torch.save(stored, tmp_path / "a.pt")
+    np.testing.assert_array_equal(read_array(locate(tmp_path / "a.pt")), VALUES)
+    assert "Left out: 'accuracy', 'epoch', 'odd'." in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("stored", "expected"),
+    [
+        (np.asfortranarray(VALUES.astype(">f8")), VALUES),
+        (np.array(["cat", "猫"]), ["cat", "猫"]),
+        (list(np.arange(3)), [0, 1, 2]),
+        (list(torch.arange(3)), [0, 1, 2]),
+        (torch.arange(5).split(2), range(5)),
+    ],
+)
+def test_arrays_and_lists_in_a_checkpoint(tmp_path, stored, expected):
+    torch.save({"x": stored, "objects": np.array([None, "a"])}, tmp_path / "a.pt")
+    np.testing.assert_array_equal(read_array(locate(f"{tmp_path}/a.pt:x")), expected)
 
 
 def test_appended_batches_are_not_dropped(tmp_path):

@@ -20,6 +20,11 @@ WRITERS = {
     "one line with spaces": lambda path: np.savetxt(path, Y[None]),
     "one-hot": lambda path: np.savetxt(path, np.eye(3)[Y]),
     "one-hot with names": lambda path: pd.DataFrame(np.eye(3)[Y], columns=NAMES).to_csv(path, index=False),
+    "dummies, which pandas sorts": lambda path: pd.get_dummies(np.array(NAMES)[Y]).to_csv(path, index=False),
+    "dummies with a prefix": lambda path: pd.get_dummies(np.array(NAMES)[Y], prefix="is").to_csv(path),
+    "dummies of numbers": lambda path: pd.get_dummies(Y, dtype=int)[[2, 0, 1]].to_csv(path, index=False),
+    "hashtags as ids": lambda path: pd.Series(Y, ["#a", "b", "#c", "d", "#e"]).to_csv(path, header=False),
+    "ids last": lambda path: pd.DataFrame({"animal": Y, "id": range(5)}).to_csv(path, index=False),
     "pandas": lambda path: pd.Series(Y).to_csv(path),
     "pandas after a shuffled split": lambda path: pd.Series(Y, [40, 2, 7, 31, 0], name="digit").to_csv(path),
     "pandas without header": lambda path: pd.Series(Y).to_csv(path, header=False),
@@ -34,6 +39,31 @@ WRITERS = {
 def test_every_writer_gives_the_same_labels(tmp_path, writer):
     WRITERS[writer](tmp_path / "y.csv")
     assert read_labels(locate(tmp_path / "y.csv"), PREDICTIONS, NAMES).tolist() == Y.tolist()
+
+
+def test_one_hot_names_that_do_not_match(tmp_path):
+    pd.get_dummies(np.array(["b", "a", "fox"])[Y]).to_csv(tmp_path / "y.csv")
+    with pytest.raises(ValueError, match="'a' in another place"):
+        read_labels(locate(tmp_path / "y.csv"), PREDICTIONS, ["b", "a", "c"])
+    with pytest.warns(UserWarning, match="a, b, fox were taken for the classes in order"):
+        read_labels(locate(tmp_path / "y.csv"), PREDICTIONS, None)
+
+
+def test_dummies_without_a_class_that_never_occurs(tmp_path):
+    pd.get_dummies(list("caacc")).to_csv(tmp_path / "y.csv", index=False)
+    assert read_labels(locate(tmp_path / "y.csv"), PREDICTIONS, list("abc")).tolist() == [2, 0, 0, 2, 2]
+
+
+def test_one_row_too_many_is_no_header(tmp_path):
+    pd.Series([1, *Y], list("abcdef")).to_csv(tmp_path / "y.csv", header=False)
+    with pytest.raises(ValueError, match="6 labels"):
+        read_labels(locate(tmp_path / "y.csv"), PREDICTIONS, None)
+
+
+def test_tokens_with_an_ignored_label(tmp_path):
+    np.savetxt(tmp_path / "y.csv", [[2, 0, -100], [1, -100, -100]], fmt="%d", delimiter=",")
+    tokens = from_array(np.zeros((2, 3, 4, 3)), "logits", probs=False)
+    assert read_labels(locate(tmp_path / "y.csv"), tokens, None, -100).tolist() == [2, 0, -1, 1, -1, -1]
 
 
 def test_a_column_by_name(tmp_path):
@@ -52,7 +82,7 @@ def test_a_leading_zero_is_a_header_only_beside_predictions_from_pandas(tmp_path
 
 
 def test_labels_in_another_order_are_refused(tmp_path):
-    pd.Series(Y, list("abdce"), name="label").to_csv(tmp_path / "y.csv", index_label="photo")
+    pd.DataFrame({"label": Y, "id": list("abdce")}).to_csv(tmp_path / "y.csv")
     with pytest.raises(ValueError, match="another order: row 3"):
         read_labels(locate(tmp_path / "y.csv"), replace(PREDICTIONS, id_columns=[list("abcde")]), None)
 
@@ -79,6 +109,7 @@ def test_arrays(labels, names):
         (list("abcad"), list("abc"), "input 4 .* not among the class names"),
         (list("abbab"), list("abb"), "share a name"),
         (Y, ["0", "2", "1"], "names or positions"),
+        (Y, ["logit_0", "logit_2", "logit_1"], "names or positions"),
     ],
 )
 def test_refusals(labels, names, cause):

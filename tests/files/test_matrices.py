@@ -29,6 +29,24 @@ WRITERS = {
         path, header=False
     ),
     "pandas with labels": lambda path, x: pd.DataFrame(x).assign(label=x.argmax(1)).to_csv(path, index=False),
+    "pandas with a seed and a fold": lambda path, x: (
+        pd.DataFrame(x, columns=NAMES).assign(seed=0, fold=[0, 1] * 4).to_csv(path)
+    ),
+    "pandas with an epoch and a rate": lambda path, x: (
+        pd.DataFrame(x).assign(epoch=10, lr=1e-3).to_csv(path, index=False)
+    ),
+    "pandas with a confidence": lambda path, x: (
+        pd.DataFrame(x, columns=NAMES).assign(confidence=PROBS.max(1)).to_csv(path)
+    ),
+    "pandas with notes": lambda path, x: (
+        pd.DataFrame(x)
+        .assign(remark=["a; b", "", 'two\n# "lines"', "3"] * 2, notes="", correct=True)
+        .to_csv(path, index=False)
+    ),
+    "pandas with hashtags": lambda path, x: pd.DataFrame(x, [f"#tag{i}" for i in range(8)]).to_csv(path, header=False),
+    "pandas with an index of any name": lambda path, x: pd.DataFrame(x, list("abcdefgh")).to_csv(
+        path, index_label="tweet"
+    ),
     "pandas with tabs": lambda path, x: pd.DataFrame(x, columns=NAMES).to_csv(path, sep="\t"),
     "R": lambda path, x: pd.DataFrame(x, range(1, 9), NAMES).to_csv(path, index_label=False),
     "European spreadsheet": lambda path, x: pd.DataFrame(x, columns=NAMES).to_csv(
@@ -112,6 +130,9 @@ def test_pandas_header_of_two_classes_is_announced(read):
         ("0.5,0.1,0.2\n0.3,0.1", "line 2 has 2 cells.*truncated"),
         ("0.5;1,234\n0.5;0.1\n", "points and commas"),
         ("id,a,b\nx,0.5,0.1\nTotal,0.5,0.1\n", "summary"),
+        ("0.5,0.1\n0.25,0.2\n1.5,0.4\n2.25,0.7\n", "summary"),
+        (",0,1\n0,0.5,0.1\n,0,1\n0,0.2,0.3\n", "line 3 repeats the header"),
+        ("a,b,c\n0.5,(0.1),1.5\n0.5,(0.3),2.5\n", r"column 2 holds '\(0.1\)'"),
         ("a,b\n", "no data"),
         ('a,b\n"0.5,0.1\n', "cannot be split"),
     ],
@@ -119,6 +140,63 @@ def test_pandas_header_of_two_classes_is_announced(read):
 def test_what_is_ambiguous_or_broken_is_refused(read, text, cause):
     with pytest.raises(ValueError, match=cause):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"height": SHUFFLED},
+        {"p_true": PROBS[:, 0]},
+        {"loss": -np.log(PROBS[:, 0])},
+        {"energy": LOGITS.sum(1)},
+        {"beta": 0.5},
+    ],
+)
+def test_a_doubtful_column_must_be_named(read, extra):
+    text, (name,) = pd.DataFrame(LOGITS, columns=NAMES).assign(**extra).to_csv(index=False), extra
+    with pytest.raises(ValueError, match=f"column '{name}' .*--columns"):
+        read(text)
+    np.testing.assert_array_equal(read(text, skip_columns=[name]).values, LOGITS)
+    np.testing.assert_array_equal(read(text, columns=["dog, small", "sea*,cat"]).values, LOGITS[:, ::-1])
+    assert read(text, columns=["*"]).classes == [*NAMES, name]
+
+
+def test_a_column_outside_a_series_is_doubtful(read):
+    text = "logit_a,logit_b,x\n0.5,-1.5,-2.5\n1.5,0.25,3.5\n"
+    with pytest.raises(ValueError, match="column 'x' is not named like a class"):
+        read(text)
+    with pytest.raises(ValueError, match="no column 'z', only these: logit_a, logit_b, x"):
+        read(text, columns=["z"])
+
+
+@pytest.mark.parametrize("names", ["fold call raise", "win draw loss", "seed image root"])
+@pytest.mark.parametrize(("values", "probs"), [(LOGITS, False), (PROBS, True), (np.eye(3)[[0, 1] * 4], True)])
+def test_a_class_may_be_named_like_bookkeeping(read, names, values, probs):
+    text = pd.DataFrame(values, columns=names.split()).assign(epoch=7).to_csv()
+    assert read(text, probs).classes == names.split()
+
+
+def test_columns_go_by_number_without_a_header(read):
+    matrix = read("0.5,a,7,1.5\n2.5,b,7,3.5\n", id_column="2", skip_columns=["3"])
+    assert (matrix.values.tolist(), matrix.ids) == ([[0.5, 1.5], [2.5, 3.5]], {"2": ["a", "b"]})
+
+
+def test_all_that_is_left_out_is_listed(read):
+    matrix = read("Results\n# by me\nid,a,b,seed,\n#metoo,0.5,1.5,3,\n#remark\nx,2.5,0.5,3,\n,,,,\n")
+    assert matrix.ids == {"id": ["#metoo", "x"]}
+    assert matrix.left_out == [
+        "line 1 ('Results')",
+        "line 2 ('# by me')",
+        "line 5 ('#remark')",
+        "line 7 (empty)",
+        "column 5 (empty)",
+        "column 'seed'",
+    ]
+
+
+def test_classes_that_look_like_an_input_are_doubted(read):
+    with pytest.warns(UserWarning, match="--header"):
+        read(pd.DataFrame(LOGITS, columns=[-1, 0, 1]).to_csv(index=False))
 
 
 def test_flags_settle_an_ambiguous_file(read):

@@ -106,6 +106,66 @@ def test_members_are_matched_by_column_name_and_must_agree_on_rows(tmp_path):
         read_predictions(expand(tmp_path), probs=False)
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "values"),
+    [
+        ("id", "id", range(30)),
+        ("ImageId", "file", range(30)),
+        ("text", "text", [f"t{i}" for i in range(30)]),
+        ("label", "label", [0, 1, 2] * 10),
+    ],
+)
+def test_shuffled_rows_are_noticed_by_any_column(tmp_path, first, second, values):
+    pd.DataFrame(Z[:, 0]).assign(**{first: values}, run_id=1).to_csv(tmp_path / "0.csv")
+    table = pd.DataFrame(Z[:, 1]).assign(**{second: values}, run_id=2)
+    table.to_csv(tmp_path / "1.csv")
+    np.testing.assert_array_equal(whole(read_predictions(expand(tmp_path), probs=False)), Z[:, :2])
+    table[::-1].reset_index(drop=True).to_csv(tmp_path / "1.csv")
+    with pytest.raises(ValueError, match="different inputs: row 1"):
+        read_predictions(expand(tmp_path), probs=False)
+
+
+def test_names_match_without_case_and_prefix(tmp_path):
+    pd.DataFrame(Z[:, 0], columns=list("abcde")).to_csv(tmp_path / "0.csv")
+    pd.DataFrame(Z[:, 1, ::-1], columns=[f"logit_{c}" for c in "EDCBA"]).to_csv(tmp_path / "1.csv")
+    np.testing.assert_array_equal(whole(read_predictions(expand(tmp_path), probs=False)), Z[:, :2])
+    pd.DataFrame(Z[:, 1], columns=list("bacdf")).to_csv(tmp_path / "1.csv")
+    with pytest.raises(ValueError, match="in another place"):
+        read_predictions(expand(tmp_path), probs=False)
+
+
+@pytest.mark.parametrize(
+    ("lists", "reading"),
+    [
+        ([torch.tensor(Z).unbind(1)], "members"),
+        ([torch.tensor(Z).split(8)], "batches"),
+        ([member.split(10) for member in torch.tensor(Z).unbind(1)], "batches"),
+    ],
+)
+def test_lists_of_tensors(tmp_path, lists, reading):
+    for number, tensors in enumerate(lists):
+        torch.save(list(tensors), tmp_path / f"m{number}.pt")
+    with pytest.warns(UserWarning, match=f"were read as {reading}"):
+        np.testing.assert_array_equal(whole(read_predictions(expand(tmp_path), probs=False)), Z)
+
+
+def test_unequal_tensors_could_be_members_or_batches(tmp_path):
+    torch.save([torch.zeros(4, 3), torch.zeros(3, 3)], tmp_path / "a.pt")
+    with pytest.raises(ValueError, match=r"torch\.stack.*torch\.cat"):
+        read_predictions(expand(tmp_path), probs=False)
+
+
+def test_strays_in_a_folder(tmp_path, capsys):
+    for name in ("m0.npy", "m1.npy", "m2.parquet", "vit.npy"):
+        (tmp_path / name).write_bytes(b"x")
+    with pytest.warns(UserWarning, match="vit.npy is not named like the other members"):
+        assert len(expand(tmp_path)) == 3
+    assert "Left out: m2.parquet." in capsys.readouterr().err
+    (tmp_path / "vit.npy").rename(tmp_path / "ood.npy")
+    with pytest.raises(ValueError, match="ood.npy is not named like the other members"):
+        expand(tmp_path)
+
+
 def test_a_pattern_follows_the_order_in_which_the_shell_listed_the_members(tmp_path):
     for name in ("id1", "id2", "id10", "ood1", "ood2", "ood10"):
         np.save(tmp_path / name, Z[:, 0])

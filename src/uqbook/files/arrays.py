@@ -122,11 +122,7 @@ def _torch(location: Location) -> np.ndarray | list[np.ndarray]:
         ) from error
     if isinstance(stored, Mapping):
         named = {str(key): value for key, value in stored.items()}
-        sized = {
-            name: bool(getattr(v, "state", getattr(v, "ndim", isinstance(v, list | tuple))))
-            for name, v in named.items()
-        }
-        stored = named[_choose(sized, location)]
+        stored = named[_choose({name: _is_array(value) for name, value in named.items()}, location)]
     elif location.key is not None:
         raise _Refusal(f"{location.path} holds nothing by name: leave out ':{location.key}'.")
     items = stored if isinstance(stored, list | tuple) else [stored]
@@ -137,6 +133,12 @@ def _torch(location: Location) -> np.ndarray | list[np.ndarray]:
     if len(arrays) == 1:
         return arrays[0]
     return arrays if arrays and all(array.ndim for array in arrays) else np.array(arrays)
+
+
+def _is_array(value: Any) -> bool:
+    if isinstance(value, _Pickled):
+        return len(value.state) == 5 and value.state[1] != ()
+    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
 
 
 def _choose(is_array: dict[str, bool], location: Location) -> str:

@@ -202,9 +202,9 @@ def _check_logits(path: Path, names: dict[int, str], kinds: list[str | None], va
             raise ValueError(f"{subject} holds whole numbers, like labels or ids. {remedy}")
         if called == "statistic" or (len(series) > 1 and k not in series):
             raise ValueError(f"{subject} is not named like a class. {remedy}")
-        if positive and (called or high <= 1 or low == high):
+        if positive and (called == "amount" or high <= 1 or low == high):
             raise ValueError(f"{subject} stays between {low:.3g} and {high:.3g}, unlike the other logits. {remedy}")
-        if (positive and len(values) >= 20) or (called and low == high):
+        if (positive and len(values) >= 20) or (called and low == high == 0):
             warnings.warn(f"{subject} is never negative, but was read as a class. {remedy}", stacklevel=2)
 
 

@@ -9,10 +9,10 @@ from uqbook.files.tables import number
 
 ROLES = {
     "label": r"labels?|targets?|y|y_(true|test)|true_label|(ground_)?truth",
-    # Some of these are classes elsewhere (fold, call, raise), so their values must agree that they are not.
-    "count": r"seed|fold|split|epoch|step|iter(ation)?|batch|run|trial|rank|lr|(\w+_)?loss|time|age|weight|"
-    r"(is_)?correct|true_(class|id)|"
+    # Some of these are classes elsewhere (fold, call, raise; win, draw, loss), so their values decide.
+    "count": r"seed|fold|split|epoch|step|iter(ation)?|batch|run|trial|rank|(is_)?correct|true_(class|id)|"
     r"(member|model|class|label|target|pred(icted|iction)?|y_pred|argmax|gt)(_(class|label|id|idx|index))?",
+    "amount": r"(\w+_)?(loss|time|weight)|lr|age|duration|latency",
     "statistic": r"(\w+_)?(conf(idence)?|entropy|uncertainty|margin|msp|nll)|score|energy|temperature|accuracy|"
     r"(max|top1?|pred)_?(p|prob\w{0,7}|logit|score)|(p|prob|logit)_?max|prob(a|ability)?",
     "note": r"notes?|comments?|remarks?",
