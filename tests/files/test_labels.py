@@ -22,6 +22,9 @@ WRITERS = {
     "one-hot with names": lambda path: pd.DataFrame(np.eye(3)[Y], columns=NAMES).to_csv(path, index=False),
     "dummies, which pandas sorts": lambda path: pd.get_dummies(np.array(NAMES)[Y]).to_csv(path, index=False),
     "dummies with a prefix": lambda path: pd.get_dummies(np.array(NAMES)[Y], prefix="is").to_csv(path),
+    "dummies and notes": lambda path: (
+        pd.get_dummies(np.array(NAMES)[Y]).assign(remark="seen").to_csv(path, index=False)
+    ),
     "dummies of numbers": lambda path: pd.get_dummies(Y, dtype=int)[[2, 0, 1]].to_csv(path, index=False),
     "hashtags as ids": lambda path: pd.Series(Y, ["#a", "b", "#c", "d", "#e"]).to_csv(path, header=False),
     "ids last": lambda path: pd.DataFrame({"animal": Y, "id": range(5)}).to_csv(path, index=False),

@@ -176,6 +176,15 @@ def test_a_class_may_be_named_like_bookkeeping(read, names, values, probs):
     assert read(text, probs).classes == names.split()
 
 
+def test_probabilities_keep_the_columns_that_they_need(read):
+    assert read("energy,health\n0.25,0.75\n0.5,0.5\n", probs=True).classes == ["energy", "health"]
+    assert read("a,0,1\nb,1,0\n", probs=True).values.tolist() == [[0, 1], [1, 0]]
+
+
+def test_a_class_may_have_no_name(read):
+    assert read("a,,b\n0.5,1.5,2.5\n").values.tolist() == [[0.5, 1.5, 2.5]]
+
+
 def test_columns_go_by_number_without_a_header(read):
     matrix = read("0.5,a,7,1.5\n2.5,b,7,3.5\n", id_column="2", skip_columns=["3"])
     assert (matrix.values.tolist(), matrix.ids) == ([[0.5, 1.5], [2.5, 3.5]], {"2": ["a", "b"]})

@@ -39,7 +39,7 @@ def class_numbers(
     if labels.squeeze().ndim > 1 and labels.squeeze().shape != tuple(n for n in predictions.shape if n > 1):
         raise ValueError(f"{source} has shape {labels.shape}, where labels of shape {predictions.shape} are needed.")
     if labels.size != inputs:
-        swapped = " It matches the number of samples: check the sample axis." * (labels.size == predictions.samples)
+        swapped = " It matches the number of samples: check the sample axis." * (labels.size == predictions.samples > 1)
         raise ValueError(f"{source} has {labels.size:,} labels, but the predictions have {inputs:,} inputs.{swapped}")
     distinct, which = np.unique((labels.astype(str) if labels.dtype == object else labels).ravel(), return_inverse=True)
     cells = [key(label) for label in distinct.tolist()]
@@ -105,18 +105,18 @@ def _from_text(location: Location, predictions: ModelOutputs, names: Sequence[st
 def _first_label(location: Location, rows: list[Row], predictions: ModelOutputs, names: Sequence[str] | None) -> int:
     """There is a row for each input. Those above them must be words, or a header that names the classes."""
     known, extra = {key(name) for name in names or ()}, len(rows) - predictions.shape[0]
-    booleans = rows[-1].cells[-1].isalpha()
+    numbers, booleans = {str(k) for k in range(predictions.classes)}, "True" in map(str.title, rows[-1].cells)
     for start, row in enumerate(rows[: min(max(extra, 1), len(rows) - 1)]):
         cells = [key(cell) for cell in row.cells]
         unknown = [cell for cell in cells if number(cell) is None and cell not in known]
         usual = any(cell == location.key or role(cell) in ("label", "id") for cell in filter(None, unknown))
         if extra < 1:  # An unknown first label is reported as one.
             return int(usual or (unknown == cells and len(cells) > 1))
-        classes = [{str(k) for k in range(predictions.classes)}, known or {""}]
-        one_hot = len(set(cells)) == len(cells) > 1 and any(set(cells) <= each for each in classes)
-        if usual or unknown == cells or not cells[0] or (one_hot and (booleans or not set(row.cells) <= {"0", "1"})):
-            continue
-        if len(cells) > 2 and any(set(cells[1:]) == each for each in classes):  # one-hot, after a column of ids
+        names_classes = len(set(cells)) == len(cells) > 1 and any(
+            (set(cells) <= each or each <= set(cells)) and (booleans or each & set(row.cells) != {"0", "1"})
+            for each in filter(None, (numbers, known))
+        )  # 0,1 above numbers could as well be a one-hot row too many.
+        if usual or unknown == cells or not cells[0] or names_classes:
             continue
         if extra > 1 or row.cells != [str(k) for k in range(len(cells))]:
             return start

@@ -46,21 +46,18 @@ def read_matrix(path: Path, *, probs: bool, layout: Layout) -> Matrix:
     names = header or [str(k + 1) for k in range(len(cells))]
     values = np.array([_numbers(column) for column in cells]).T
     kinds = [_kind(header[k] if header else None, cells[k], values[:, k]) for k in range(len(cells))]
-    votes = [k for k, column in enumerate(values.T) if np.isin(column, (0, 1)).all() and names[k]]
-    if probs and len(votes) > 1 and (values[:, votes].sum(axis=1) == 1).all() and None in (kinds[k] for k in votes):
-        kinds = [None if k in votes else kind for k, kind in enumerate(kinds)]  # also for a class called fold
+    if header and not header[0]:
+        kinds[0] = "id"
+    if probs:
+        kinds = _needed_for_sum(kinds, names, values)
     if layout.index is not None:
         kinds[0] = "id" if layout.index else "class"
     if layout.id_column:
         kinds = ["other" if kind == "id" else kind for kind in kinds]
     chosen = _columns_called(path, layout.columns, names)
-    skipped = _columns_called(path, layout.skip_columns, names)
-    for kind, columns in (
-        ("class", chosen),
-        ("id", _columns_called(path, layout.id_column, names)),
-        ("other", skipped),
-    ):
-        kinds = [kind if k in columns else old for k, old in enumerate(kinds)]
+    given = dict.fromkeys(chosen, "class") | dict.fromkeys(_columns_called(path, layout.id_column, names), "id")
+    given |= dict.fromkeys(_columns_called(path, layout.skip_columns, names, needed=False), "other")
+    kinds = [given.get(k, kind) for k, kind in enumerate(kinds)]
     if kinds[0] in (None, "text") and not (header and (role(header[0]) or header[0].isdecimal())):
         kinds[0] = "id" if kinds[0] or _counts_rows(path, cells[0], values, probs or bool(chosen)) else None
 
@@ -109,12 +106,13 @@ def _has_header(path: Path, rows: list[Row], probs: bool) -> bool:
     if any(number(cell) is None and not _SPOILT.fullmatch(cell) for cell in above_numbers):
         return True
     counting, digits = numbers == list(range(len(numbers))), sum(map(str.isdecimal, first)) == len(numbers)
-    if len(numbers) < len(first) and not (len(numbers) > 1 and (counting or probs)):
+    alone = not any(sum(cell.lstrip("-").isdecimal() for cell in row.cells) >= len(numbers) for row in rows[1:])
+    has_text = len(numbers) < len(first)
+    if has_text and not (alone and len(numbers) > 1 and (counting or probs)):
         return False
     if probs and sorted(numbers) != [0, 1]:
         return sorted(numbers[1:]) != [0, 1]  # unless an index stands before two probabilities
-    alone = not any(sum(cell.lstrip("-").isdecimal() for cell in row.cells) >= len(numbers) for row in rows[1:])
-    if counting and digits and alone:
+    if counting and digits and alone and not (probs and has_text):
         if len(numbers) == 2:
             warnings.warn("The line 0,1 was read as a header. If it is an input, pass --no-header.", stacklevel=2)
         return True
@@ -138,17 +136,31 @@ def _kind(name: str | None, cells: list[str], values: np.ndarray) -> str | None:
     counts = _whole(numbers) and (numbers.any() or "." not in cells[0].replace(",", "."))
     counts = counts and (name != "y" or len(set(numbers)) > 2)
     share = called == "statistic" and ((numbers >= 0) & (numbers <= 1)).all()
-    return called if name == "" or constant or counts or share or (called == "note" and missing.any()) else None
+    return called if constant or counts or share or (called == "note" and missing.any()) else None
 
 
-def _columns_called(path: Path, wanted: Sequence[str] | str | None, names: list[str]) -> list[int]:
+def _needed_for_sum(kinds: list[str | None], names: list[str], values: np.ndarray) -> list[str | None]:
+    """A column called fold or energy is a class after all, if the probabilities need it to sum to 1."""
+    votes = [k for k, column in enumerate(values.T) if np.isin(column, (0, 1)).all() and names[k]]
+    classes = [k for k, kind in enumerate(kinds) if kind is None]
+    for columns in (votes, classes, [k for k, kind in enumerate(kinds) if kind in (None, "statistic")]):
+        if set(columns) & set(classes) and np.allclose(values[:, columns].sum(axis=1), 1, atol=0.01):
+            return [None if k in columns else kind for k, kind in enumerate(kinds)]
+    return kinds
+
+
+def _columns_called(path: Path, wanted: Sequence[str] | str | None, names: list[str], needed: bool = True) -> list[int]:
     found = []
     for text in [wanted] if isinstance(wanted, str) else wanted or ():
         for part in [text] if text in names else text.split(","):
-            exact = [k for k, name in enumerate(names) if name == part.strip()]
-            if not (alike := [k for k, name in enumerate(names) if fnmatchcase(plain(name), plain(part))]) + exact:
-                raise ValueError(f"{path} has no column {part!r}, only these: {listed(names)}.")
-            found += exact or alike
+            columns = [k for k, name in enumerate(names) if name == part.strip()]
+            columns = columns or [k for k, name in enumerate(names) if fnmatchcase(plain(name), plain(part))]
+            if not columns:
+                problem = f"{path} has no column {part!r}, only these: {listed(names)}."
+                if needed:
+                    raise ValueError(problem)
+                warnings.warn(problem, stacklevel=2)  # An OOD file may lack a column to skip.
+            found += columns
     return list(dict.fromkeys(found))
 
 

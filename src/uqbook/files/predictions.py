@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -141,15 +140,16 @@ def read_predictions(
         ids = [ids for table in tables.values() for ids in table.ids.values() if sample_axis is None]
         names = next((table.classes for table in tables.values() if table.classes), None)
         read = replace(read, class_names=names, id_columns=ids)
-    classes = f"classes {listed(read.class_names)}" if read.class_names else f"{read.classes:,} classes"
-    say(
-        f"Read {listed(list(map(str, files)))}: {read.samples:,} member{'s' * (read.samples > 1)}, "
-        f"{' x '.join(f'{n:,}' for n in read.shape)} input{'s' * (len(read) > 1)}, {classes}"
-        + "".join(f", ids {listed(ids[:3])}, ..." for ids in read.id_columns[:1]).removesuffix(".")
-        + ".",
-        list(dict.fromkeys(item for table in tables.values() for item in table.left_out)),
-    )
+    left_out = dict.fromkeys(item for table in tables.values() for item in table.left_out)
+    say(f"Read {listed(list(map(str, files)))}: {_summary(read)}.", list(left_out))
     return read
+
+
+def _summary(read: ModelOutputs) -> str:
+    members = f"{read.samples:,} member{'s' * (read.samples > 1)}"
+    inputs = f"{' x '.join(f'{n:,}' for n in read.shape)} input{'s' * (len(read) > 1)}"
+    classes = f"classes {listed(read.class_names)}" if read.class_names else f"{read.classes:,} classes"
+    return f"{members}, {inputs}, {classes}" + (f"; ids {listed(read.ids, 2)}" if read.ids else "")
 
 
 def _joined(
@@ -240,11 +240,8 @@ def _aligned(file: Location, table: Matrix, tables: dict[Location, Matrix]) -> n
         if not any(shared) and min(len(table.ids), len(first.ids)) > len(shared):  # The ids go by different names.
             pairs.append(([*table.ids.values()][-1], [*first.ids.values()][-1]))
         # Labels and texts may differ, but the same ones in another order show that the rows were shuffled.
-        pairs += [
-            (own, ids)
-            for name, own in table.others.items()
-            if Counter(own) == Counter(ids := first.others.get(name, []))
-        ]
+        alike = [(own, first.others[name]) for name, own in table.others.items() if name in first.others]
+        pairs += [(own, ids) for own, ids in alike if sorted(own) == sorted(ids)]
         for own, ids in pairs:
             if own != ids and len(own) == len(ids):
                 row = next(row for row in range(len(own)) if own[row] != ids[row])
