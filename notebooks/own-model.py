@@ -146,8 +146,8 @@ page.glue(wanted=advice.wanted, coverage=coverage, accuracy=accuracy, overall=co
 # No threshold stops an error of which the model is sure. `report.errors` lists those first, and by name if you pass
 # `ids`. Look at them: some may be wrong labels.
 
-# %%
-report.errors.head(3)
+# %% tags=["hide-input"]
+page.table(report.errors.drop(columns="id").head(3), caption="The ensemble's three most confident errors.")
 
 # %% [markdown]
 # ### A score of your own
@@ -159,7 +159,13 @@ report.errors.head(3)
 ood_logits = ensemble.logits(x_ood)
 energy, ood_energy = (-z.logsumexp(-1).mean(1) for z in (logits, ood_logits))
 with_energy = uqbook.report(logits=logits, ood=ood_logits, scores={"energy": energy}, ood_scores={"energy": ood_energy})
-with_energy.rankings.set_index("measure").loc[["energy", "TU(B/C2)", "EU(C2)"], ["value", "low", "high", "verdict"]]
+
+# %% tags=["hide-input"]
+rows = with_energy.rankings.query("measure in ['energy', 'TU(B/C2)', 'EU(C2)']")
+page.table(
+    rows[["measure", "value", "low", "high", "verdict"]],
+    caption="AUROC for detecting the 8s and 9s, with its 95% interval: the energy beside two of the measures.",
+)
 
 # %% [markdown]
 # We gave no labels this time, so only OOD detection was judged. The report also takes tokens and pixels: see

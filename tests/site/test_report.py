@@ -79,6 +79,7 @@ def test_text_and_figures_stand_out_from_their_ground(visit, file, scheme, media
     page.emulate_media(color_scheme=scheme, media=media)
     for part in ("h1", ".cautions li", ".note", "pre", ".leading", "img", ".key", "dd"):
         pixels = brightness(page.locator(part).first)
+        pixels = pixels[-len(pixels) // 12 :] if part == "img" else pixels  # the axis label, without the pale grid
         ground = np.median(pixels)
         assert abs(ground - (1 - dark)) < 0.2, part
         assert np.abs(pixels - ground).max() > 0.5, part

@@ -71,7 +71,8 @@ def curves(task: Task, measures: Sequence[str], noun: str) -> Picture:
                 x, y = _roc(scores, task.positive)
             shown = np.unique(np.linspace(0, len(x) - 1, _POINTS).round().astype(int))
             style = "dotted" if measure == BASELINE else "dashed" if place % 2 else "solid"
-            ax.plot(x[shown], y[shown], _DASHES[style], color=colour(measure), linewidth=1.7)
+            layer = 2 + list(_DASHES).index(style)  # Where curves coincide, the lower shows through the gaps.
+            ax.plot(x[shown], y[shown], _DASHES[style], color=colour(measure), linewidth=1.7, zorder=layer)
             key.append((measure, colour(measure), style))
         if task.metric == "auroc":
             ax.plot([0, 1], [0, 1], color="#C9CED6", linewidth=0.8, zorder=1)
