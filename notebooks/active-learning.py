@@ -19,6 +19,7 @@ device = "cpu"
 seed = 0
 data = None
 scheduler = None
+parts = None
 
 # %% tags=["setup", "hide-cell"]
 import numpy as np
@@ -26,7 +27,7 @@ import pandas as pd
 from torch.nn.functional import one_hot
 
 import uqbook
-from uqbook.evidence import records, showing
+from uqbook.evidence import other_runs, records, showing
 from uqbook.evidence.claims.active_learning import LATE, rounds
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 from uqbook.exercises import check
@@ -36,7 +37,7 @@ from uqbook.page import Page
 from uqbook.plots import scores as draw
 
 page = Page("active-learning", profile=profile, seed=seed)
-lab = Lab(profile, device, seed, data, scheduler)
+lab = Lab(profile, device, seed, data, scheduler, parts)
 
 # %% [markdown]
 # ## What is a label worth?
@@ -69,11 +70,11 @@ page.table(table, caption="Each of the three measures would buy a different labe
 # labels. Each of six measures gets a campaign of its own, and so does buying at random. All start from the same labels
 # and the same weights. That makes many tiny networks, so the laboratory trains them side by side, as one wide one.
 
-# %% tags=["jobs"]
+# %% tags=["jobs", "active-learning"]
 jobs = campaigns(lab)  # one for each posterior, data set and run
 
 
-# %% tags=["hide-cell"]
+# %% tags=["records", "hide-cell"]
 def by_round(job):
     """Each strategy's scores, with the number of labels that it had by then."""
     result, shape = lab.get(job), (len(STRATEGIES), -1, job.budget.step)
@@ -89,22 +90,27 @@ def by_round(job):
     return pd.concat(parts, names=["metric", "measure", "labels"]).reset_index(name="value")
 
 
-# %%
+# %% tags=["records"]
 lab.run(jobs)
-table = pd.concat(by_round(job).assign(**setting._asdict()) for setting, job in jobs.items())
-table = table.assign(task="active-learning", architecture="small-cnn", predictor="average")
-live = records.record("active-learning", table, lab)
+tables = [by_round(job).assign(**setting._asdict()) for setting, job in jobs.items()]
+live = records.record(
+    "active-learning", tables, lab, task="active-learning", architecture="small-cnn", predictor="average"
+)
 
 # %% tags=["hide-input"]
 SHOWN = ["EU(C2)", "TU(B/C2)", "EU(B3)"]
 
 
+def curves(table):
+    summary = summarise(select(table, metric="accuracy"), ["posterior", "measure", "labels"])
+    return draw.curves(summary, "labels", "posterior", [*SHOWN, "random"], ("Labels", "Test accuracy"))
+
+
 def learning_curves(record, caption):
-    accuracy = select(record.table, dataset="mnist", metric="accuracy")
-    summary = summarise(accuracy, ["posterior", "measure", "labels"])
+    digits = select(record.table, dataset="mnist")
     page.figure(
-        draw.curves(summary, "labels", "posterior", [*SHOWN, "random"], ("Labelled digits", "Test accuracy")),
-        caption=f"{caption} {showing.error_bars(accuracy)}",
+        curves(digits),
+        caption=f"{caption} {showing.error_bars(digits)}",
         alt="Test accuracy against the number of labels, for three measures and random buying, under two posteriors.",
         source=record.source,
     )
@@ -116,15 +122,15 @@ learning_curves(live, "The short campaigns run for this page. A measure earns it
 # ## The recorded run
 #
 # The recorded campaigns reach the paper's 300 digits, with three shortcuts. They buy {glue:text}`step` labels a round,
-# where the paper buys 5. They score {glue:text}`candidates:,d` random images of the pool, not all. And each round goes
+# where the paper buys 5. They score {glue:text}`candidates` random images of the pool, not all. And each round goes
 # on training the same networks, where the paper starts afresh. An ensemble has {glue:text}`members` members, and
 # dropout {glue:text}`samples` samples; the paper has 5 and 50.
 
 # %% tags=["hide-input"]
-shown = records.largest("active-learning")
+shown = records.described("active-learning")
 sizes = shown.sizes["active-learning"]
 page.glue(members=sizes["members"], samples=sizes["dropout"]["samples"])
-page.glue(**{name: sizes["budgets"]["mnist"][name] for name in ["step", "candidates"]})
+page.glue(step=sizes["budgets"]["mnist"]["step"], candidates=showing.count(sizes["budgets"]["mnist"]["candidates"]))
 learning_curves(
     shown, "Random buying is hard to beat at first. Later, EU(C2) and TU(B/C2) pull ahead, and EU(B3) lags."
 )
@@ -179,7 +185,11 @@ page.table(
 # pencil example suggests. Every measure also buys lopsided batches: the highest-scoring images resemble each other, and
 # the second such label teaches less than the first. Our large rounds make this worse than in the paper, and it may be
 # why random buying does so well early on.
-#
+
+# %% tags=["remove-input"]
+other_runs.show(page, "active-learning", "Test accuracy by the number of labels", curves)
+
+# %% [markdown]
 # ## The verdicts
 #
 # The page {ref}`claims` has the criteria, which were fixed before the run, and the numbers.

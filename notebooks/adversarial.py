@@ -19,6 +19,7 @@ device = "cpu"
 seed = 0
 data = None
 scheduler = None
+parts = None
 
 # %% tags=["setup", "hide-cell"]
 import numpy as np
@@ -26,7 +27,7 @@ import pandas as pd
 
 import uqbook
 from uqbook import plots
-from uqbook.evidence import published, records, showing
+from uqbook.evidence import other_runs, published, records, showing
 from uqbook.evidence.intervals import interval, ranking, select, summarise
 from uqbook.evidence.scoring import histogram, measure_table, separate
 from uqbook.exercises import check
@@ -38,7 +39,7 @@ from uqbook.page import Page
 from uqbook.plots import scores as draw
 
 page = Page("adversarial", profile=profile, seed=seed)
-lab = Lab(profile, device, seed, data, scheduler)
+lab = Lab(profile, device, seed, data, scheduler, parts)
 
 # %% [markdown]
 # ## Two attacks
@@ -65,7 +66,7 @@ page.table(table, caption="The victim's own entropy falls. Only the other member
 #
 # The paper's strength is $\epsilon = 8/255$. That fools few digits, so the strength is part of the profile.
 
-# %% tags=["jobs"]
+# %% tags=["jobs", "classifiers"]
 study = Classifiers(lab)
 attack = study.sizes["attack"]
 
@@ -77,8 +78,10 @@ for setting in study.settings:
         altered = Attacked(samples.single, images, method, attack["strength"], attack["steps"])
         jobs[setting][method] = Logits(samples, altered)
 
-# %% tags=["hide-input"]
+# %% tags=["records"]
 lab.run(jobs)
+
+# %% tags=["hide-input"]
 first = jobs[study.settings[0]]
 page.figure(
     draw.gallery({draw.title(name): lab.get(job.images)["x"] for name, job in first.items()}),
@@ -91,14 +94,14 @@ page.figure(
 # adversarial images with their own clean originals, as the authors' code does. (The paper's text uses all correctly
 # classified images as the clean set.) The *flipped* task takes **low** uncertainty as the sign of an attack.
 
-# %%
+# %% tags=["records"]
 outcomes = {}
 for setting, job in jobs.items():
     right = {name: (lab.logits(each)[:, 0].argmax(-1) == lab.labels(each)).numpy() for name, each in job.items()}
     for method in ["fgsm", "pgd"]:
         fooled = right["clean"] & ~right[method]
         pair = [measure_table(lab.logits(job[name]))[fooled] for name in ("clean", method)]
-        outcomes[setting, method] = (*pair, fooled.sum() / right["clean"].sum())
+        outcomes[setting, method] = (*pair, fooled[right["clean"]].mean() if right["clean"].any() else np.nan)
 
 tables = []
 for (setting, method), (clean, attacked, _) in outcomes.items():
@@ -106,7 +109,7 @@ for (setting, method), (clean, attacked, _) in outcomes.items():
     if method == "pgd":
         tables.append(separate(-clean, -attacked, study.resamples).assign(task="pgd-flipped", **setting._asdict()))
 
-# %% tags=["hide-input"]
+# %% tags=["records", "hide-cell"]
 bins = []
 for (setting, method), (clean, attacked, success) in outcomes.items():
     about, most = {"task": method, **setting._asdict()}, np.log(lab.logits(jobs[setting]["clean"]).shape[-1])
@@ -118,9 +121,10 @@ for (setting, method), (clean, attacked, success) in outcomes.items():
             counted = histogram(values / most, np.linspace(0, 1, 21))
             bins.append(counted.assign(attack=method, measure=name, images=kind, **setting._asdict()))
 
-live = records.record("adversarial", pd.concat(tables), lab)
-live_bins = records.record("adversarial.histograms", pd.concat(bins), lab)
+live = records.record("adversarial", tables, lab)
+live_bins = records.record("adversarial.histograms", bins, lab)
 
+# %% tags=["hide-input"]
 auroc = select(live.table, task="pgd", metric="auroc")
 page.figure(
     draw.by_measure(summarise(auroc, ["posterior", "measure"]), "posterior", chance=0.5),
@@ -136,16 +140,18 @@ page.figure(
 #
 # ## The recorded run
 #
-# The networks are those of {ref}`posterior-samples`. Each run attacks {glue:text}`images:,d` CIFAR-10 test images at
+# The networks are those of {ref}`posterior-samples`. Each run attacks {glue:text}`images` CIFAR-10 test images at
 # the paper's strength. FGSM fools the ensemble's first member on {glue:text}`fgsm_success:.0%` of those that it had
 # right, and PGD on {glue:text}`pgd_success:.0%`.
 
 # %% tags=["hide-input"]
-shown, shown_bins = records.largest("adversarial"), records.largest("adversarial.histograms")
+shown, shown_bins = records.described("adversarial", "cifar10"), records.described("adversarial.histograms", "cifar10")
 recorded = select(shown.table, dataset="cifar10")
 success = ranking(select(recorded, metric="success", posterior="ensemble"), "task")
 page.glue(
-    images=shown.sizes["classifiers"]["attack"]["images"], fgsm_success=success["fgsm"], pgd_success=success["pgd"]
+    images=showing.count(shown.sizes["classifiers"]["attack"]["images"]),
+    fgsm_success=success["fgsm"],
+    pgd_success=success["pgd"],
 )
 
 fig, axes = plots.subplots(2, 3, height=4.6, sharex=True, sharey=True)
@@ -229,6 +235,11 @@ page.table(
 # %% [markdown]
 # The paper's winner, AU(A), is at or near the top under each posterior. But this is no defence. It catches only an
 # attacker who overshoots: one who stops at an ordinary level of confidence passes.
+
+# %% tags=["remove-input"]
+for method in ["fgsm", "pgd"]:
+    figure = other_runs.by_measure("posterior", task=method, metric="auroc")
+    other_runs.show(page, "adversarial", f"The AUROC against {draw.title(method)}", figure, "cifar10")
 
 # %% [markdown]
 # ## The verdicts

@@ -19,6 +19,7 @@ device = "cpu"
 seed = 0
 data = None
 scheduler = None
+parts = None
 
 # %% tags=["setup", "hide-cell"]
 import numpy as np
@@ -27,7 +28,7 @@ import torch
 
 import uqbook
 from uqbook import plots
-from uqbook.evidence import records, showing
+from uqbook.evidence import other_runs, records, showing
 from uqbook.evidence.intervals import ranking, select
 from uqbook.evidence.scoring import histogram, separate
 from uqbook.exercises import check
@@ -41,7 +42,7 @@ from uqbook.plots import digits
 from uqbook.plots import scores as draw
 
 page = Page("dirty-mnist", profile=profile, seed=seed)
-lab = Lab(profile, device, seed, data, scheduler)
+lab = Lab(profile, device, seed, data, scheduler, parts)
 
 # %% [markdown]
 # ## Two roads to a high entropy
@@ -70,13 +71,34 @@ page.table(
 #
 # We need thousands of scrawls, with labels. The recipe has four steps: mix, judge, filter and label.
 
-# %% tags=["jobs", "hide-cell"]
-dirty = DirtyMNIST(lab)
-judged, kept = dirty.judged("test"), dirty.regenerated("test")
-jobs = [kept]
+# %% tags=["jobs", "dirty-mnist", "hide-cell"]
+generators = {part.run: DirtyMNIST(lab, part.run) for part in lab.parts("dirty-mnist")}
+jobs = {run: generator.regenerated("test") for run, generator in generators.items()}
 
-# %% tags=["hide-cell"]
+
+# %% tags=["records", "hide-cell"]
+def strip(name, images, average):
+    return pd.DataFrame({"row": name, "pixels": digits.as_text(images), "label": digits.readings(average)})
+
+
+def examples(kept):
+    """The first kept digits in three bands of entropy, and the candidates on which the judges disagree most."""
+    logits, chosen = lab.logits(kept.judged), lab.get(kept)["chosen"].numpy()
+    verdict = uqbook.decompose(logits=logits.numpy())
+    entropy = verdict["TU(B/C2)"][chosen]
+    groups = {
+        f"Kept: entropy from {low} to {high} nats": chosen[(low <= entropy) & (entropy < high)]
+        for low, high in [(0.05, 0.5), (0.5, 1.0), (1.0, 1.6)]
+    } | {"Dropped: the judges disagree most": np.argsort(-verdict["EU(C2)"])}
+    images, average = lab.get(kept.judged.images)["x"], logits.softmax(-1).mean(1)
+    return pd.concat(strip(name, images[rows[:9]], average[rows[:9]]) for name, rows in groups.items())
+
+
 lab.run(jobs)
+records.record("dirty-mnist.digits", [examples(job).assign(run=run) for run, job in jobs.items()], lab)
+
+dirty = next(iter(generators.values()))  # the first run's, which the next figures show
+judged, kept = dirty.judged("test"), dirty.regenerated("test")
 
 # %% [markdown]
 # **Mix.** Averaging the pixels of two digits gives a double exposure, which nobody would write. So we train a
@@ -86,7 +108,7 @@ lab.run(jobs)
 # **Judge.** An ensemble of five LeNets {cite:p}`lecun1998`, trained on clean digits, reads each mixture.
 
 # %%
-vae, judges = dirty.vae.model(lab.workspace), judged.samples.posterior(lab.workspace)
+vae, judges = dirty.vae.model(lab.here), judged.samples.posterior(lab.here)
 parents = lab.get(judged.images.parents)
 share = torch.linspace(0, 1, 9)
 plainest = judges.logits(parents["x"][:500]).softmax(-1).mean(1).argmax(0)  # the surest example of each digit
@@ -100,10 +122,6 @@ def walk(first, second):
 
 
 # %% tags=["hide-input"]
-def strip(name, images, average):
-    return pd.DataFrame({"row": name, "pixels": digits.as_text(images), "label": digits.readings(average)})
-
-
 page.figure(
     digits.labelled(pd.concat(strip(f"From {a} to {b}", *walk(a, b)) for a, b in [(4, 9), (3, 8), (1, 7)])),
     caption="Between two codes, one digit turns into the other. Under each image are the classes to which the judges "
@@ -145,19 +163,13 @@ page.figure(
 # digits are regenerated and model-labelled. The `paper` profile uses the authors' own files.
 
 # %% tags=["hide-input"]
-images, average = lab.get(judged.images)["x"], lab.logits(judged).softmax(-1).mean(1)
-groups = {
-    f"Kept: entropy from {low} to {high} nats": chosen[(low <= entropy[chosen]) & (entropy[chosen] < high)]
-    for low, high in [(0.05, 0.5), (0.5, 1.0), (1.0, 1.6)]
-} | {"Dropped: the judges disagree most": np.argsort(-information)}
-examples = pd.concat(strip(name, images[rows[:9]], average[rows[:9]]) for name, rows in groups.items())
-examples = records.largest("dirty-mnist.digits", records.record("dirty-mnist.digits", examples, lab))
+shown_digits = records.described("dirty-mnist.digits")
 page.figure(
-    digits.labelled(examples.table),
+    digits.labelled(shown_digits.table.groupby("row", sort=False).head(9)),
     caption="Ambiguous-MNIST, regenerated, with the judges' readings. The kept digits are the first of each band, not "
     "a selection. Cover the labels and try to read them yourself.",
     alt="Three rows of increasingly ambiguous digits, and a row of mixtures that were dropped.",
-    source=examples.source,
+    source=shown_digits.source,
 )
 
 # %% [markdown]
@@ -168,17 +180,17 @@ page.figure(
 # {cite:p}`simonyan2015` and a ResNet-18 with spectral normalisation {cite:p}`he2016,miyato2018` on it. Both halves are
 # now in-distribution. Fashion-MNIST {cite:p}`xiao2017` is OOD.
 
-# %% tags=["jobs", "hide-cell"]
+# %% tags=["jobs", "dirty-mnist", "hide-cell"]
 jobs = {
     (architecture, run): {
-        name: Logits(EnsembleSamples((dirty.classifier(architecture, run),)), images)
-        for name, images in dirty.tests().items()
+        name: Logits(EnsembleSamples((generator.classifier(architecture, run),)), images)
+        for name, images in generator.tests().items()
     }
-    for run in range(dirty.sizes["runs"])
-    for architecture in dirty.sizes["models"]
+    for run, generator in generators.items()
+    for architecture in generator.sizes["models"]
 }
 
-# %% tags=["hide-cell"]
+# %% tags=["records", "hide-cell"]
 lab.run(jobs)
 
 PAIRS = [("mnist", "fashion-mnist"), ("ambiguous-mnist", "fashion-mnist"), ("dirty-mnist", "fashion-mnist")]
@@ -195,19 +207,24 @@ for (architecture, run), asked in jobs.items():
         scores.append(separate(*sides, using={"auroc": uqbook.metrics.auroc}))
         scores[-1] = scores[-1].assign(dataset=lower, against=higher, **setting)
 
-# %% tags=["hide-input"]
+# %% tags=["records", "hide-cell"]
 for (architecture, run), asked in jobs.items():
     for name in ["mnist", "ambiguous-mnist"]:
         right = (lab.logits(asked[name])[:, 0].argmax(-1) == lab.labels(asked[name])).double().mean().item()
         row = {"architecture": architecture, "run": run, "dataset": name, "metric": "accuracy", "value": right}
         scores.append(pd.DataFrame([row]))
-live = records.record("dirty-mnist", pd.concat(scores).assign(task="ood-ambiguous", predictor="single"), lab)
-live_bins = records.record("dirty-mnist.histograms", pd.concat(bins), lab)
+live = records.record("dirty-mnist", scores, lab, task="ood-ambiguous", predictor="single")
+live_bins = records.record("dirty-mnist.histograms", bins, lab)
+
+
+# %% tags=["hide-input"]
+def entropies(table):
+    return digits.histograms(table, "architecture", ["Entropy (nats)"] * table["architecture"].nunique())
 
 
 def figure_1(record, caption):
     page.figure(
-        digits.histograms(record.table, "architecture", ["Entropy (nats)"] * record.table["architecture"].nunique()),
+        entropies(record.table),
         caption=f"{caption} The first bin, which holds most of MNIST, runs off the top.",
         alt="For each of three networks, histograms of softmax entropy on clean digits, ambiguous digits and clothes.",
         source=record.source,
@@ -226,11 +243,11 @@ figure_1(
 # networks train for a few epochs where the authors' train for 100.
 
 # %% tags=["hide-input"]
-shown = records.largest("dirty-mnist")
+shown = records.described("dirty-mnist")
 sizes = shown.sizes["dirty-mnist"]
 page.glue(rows=sizes["training_rows"], tests=sizes["test_images"])
 figure_1(
-    records.largest("dirty-mnist.histograms"),
+    records.described("dirty-mnist.histograms"),
     f"Clothes stand apart from clean digits, but overlap the ambiguous ones. The {sizes['runs']} runs are pooled.",
 )
 
@@ -259,7 +276,11 @@ page.glue(clean=means["MNIST"], ambiguous=means["Ambiguous-MNIST"], best=ambiguo
 #
 # How far the AUROC falls also depends on the generator. Look again at the digits with the highest entropy: some are
 # faint as well as ambiguous. The authors' digits may be harder or easier than ours.
-#
+
+# %% tags=["remove-input"]
+other_runs.show(page, "dirty-mnist.histograms", "Histograms of softmax entropy", entropies)
+
+# %% [markdown]
 # ## The verdicts
 #
 # The paper gives no numbers here, so the thresholds are ours. The page {ref}`claims` has them; they were fixed before

@@ -18,26 +18,27 @@ device = "cpu"
 seed = 0
 data = None
 scheduler = None
+parts = None
 
 # %% tags=["setup", "hide-cell"]
 import numpy as np
 import pandas as pd
 
 from uqbook import plots
-from uqbook.evidence import records, showing
+from uqbook.evidence import other_runs, records, showing
 from uqbook.evidence.intervals import ranking, select, summarise
 from uqbook.evidence.predictors import predictions
 from uqbook.evidence.scoring import AUROC, measure_table, separate
 from uqbook.exercises import check
-from uqbook.lab.datasets.corruptions import CORRUPTIONS, SEVERITIES, shifted
+from uqbook.lab.datasets.corruptions import CORRUPTIONS, SEVERITIES
 from uqbook.lab.laboratory import Lab
 from uqbook.lab.models.sampling import Logits
-from uqbook.lab.studies.classifiers import Classifiers
+from uqbook.lab.studies.classifiers import Classifiers, shifted
 from uqbook.page import Page
 from uqbook.plots import scores as draw
 
 page = Page("distribution-shift", profile=profile, seed=seed)
-lab = Lab(profile, device, seed, data, scheduler)
+lab = Lab(profile, device, seed, data, scheduler, parts)
 
 # %% [markdown]
 # ## Fifteen kinds of damage
@@ -51,7 +52,7 @@ lab = Lab(profile, device, seed, data, scheduler)
 #
 # Like the authors' code, every profile uses Gaussian blur in place of CIFAR-10-C's glass blur.
 
-# %% tags=["jobs"]
+# %% tags=["jobs", "classifiers"]
 study = Classifiers(lab)
 settings = [setting for setting in study.settings if setting.dataset == study.sizes["shift"]["dataset"]]
 
@@ -59,8 +60,10 @@ clean = {setting: Logits(study.samples(setting), study.test(setting)) for settin
 damaged = {(s, severity): Logits(study.samples(s), shifted(lab, severity)) for s in settings for severity in SEVERITIES}
 jobs = [clean, damaged]
 
-# %% tags=["hide-input"]
+# %% tags=["records"]
 lab.run(jobs)
+
+# %% tags=["hide-input"]
 examples = {}
 for severity in (1, 3, 5):
     images = lab.get(shifted(lab, severity))["x"]
@@ -80,7 +83,7 @@ page.figure(
 # Expect modest numbers. If half of the damaged images look like clean ones to the model, and the other half are caught
 # for certain, the AUROC is $\tfrac12 \cdot 0.5 + \tfrac12 \cdot 1 = 0.75$.
 
-# %%
+# %% tags=["records"]
 familiar = {setting: measure_table(lab.logits(job)) for setting, job in clean.items()}
 tables = []
 for (setting, severity), job in damaged.items():
@@ -91,7 +94,7 @@ for (setting, severity), job in damaged.items():
         accuracy = {"predictor": "average", "metric": "accuracy", "value": part.pop("right").mean()}
         tables += [separate(familiar[setting], part, using=AUROC).assign(**about), pd.DataFrame([accuracy | about])]
 
-live = records.record("distribution-shift", pd.concat(tables).assign(task="shift"), lab)
+live = records.record("distribution-shift", tables, lab, task="shift")
 
 # %% tags=["hide-input"]
 SHOWN = ["TU(B/C2)", "AU(C)", "EU(C2)", "EU(C3)"]
@@ -116,14 +119,14 @@ page.figure(
 # ## The recorded run
 #
 # The networks are those of {ref}`posterior-samples`. The damaged images are a stand-in, with
-# {glue:text}`images:,d` test images for each corruption and severity.
+# {glue:text}`images` test images for each corruption and severity.
 
 # %% tags=["hide-input"]
-shown = records.largest("distribution-shift")
+shown = records.described("distribution-shift", "cifar10")
 recorded = select(shown.table, metric="auroc")
 shift = shown.sizes["classifiers"]["shift"]
 source = shown.source + ("" if shift["official"] else " The corruptions are a stand-in for CIFAR-10-C.")
-page.glue(images=shift["images"])
+page.glue(images=showing.count(shift["images"]))
 page.figure(
     by_severity(recorded),
     caption="Every measure notices worse damage more easily, and of these four, an EU is never first. "
@@ -183,6 +186,9 @@ for name, kind in {"noise": "shot_noise", "blur": "defocus_blur"}.items():
 # One reading fits the two names well. Blur, fog and low contrast take information away, and all members grow unsure
 # together. Noise adds patterns that training never showed, and each member reads them in its own way. So the winner of
 # an average depends on the mix of corruptions in the benchmark.
+
+# %% tags=["remove-input"]
+other_runs.show(page, "distribution-shift", "The AUROC by severity", by_severity, "cifar10")
 
 # %% [markdown]
 # ## The verdicts

@@ -19,12 +19,13 @@ device = "cpu"
 seed = 0
 data = None
 scheduler = None
+parts = None
 
 # %% tags=["setup", "hide-cell"]
 import pandas as pd
 
 import uqbook
-from uqbook.evidence import published, records, showing
+from uqbook.evidence import other_runs, published, records, showing
 from uqbook.evidence.intervals import ranking, select, summarise
 from uqbook.evidence.predictors import predictions
 from uqbook.evidence.scoring import AUROC, DETECTION, measure_table, score
@@ -36,7 +37,7 @@ from uqbook.page import Page
 from uqbook.plots import scores as draw
 
 page = Page("misclassification", profile=profile, seed=seed)
-lab = Lab(profile, device, seed, data, scheduler)
+lab = Lab(profile, device, seed, data, scheduler, parts)
 
 # %% [markdown]
 # ## Why the predicting model matters
@@ -71,12 +72,12 @@ page.table(table, caption="Only EU(A3) notices that the single model is outvoted
 # Three models may predict: the **single** model, the **average** of the samples, or a **sampled** model, drawn afresh
 # for each input. They match rows A, B and C. Each makes its own errors, so each is its own task.
 
-# %% tags=["jobs"]
-study, side_study = Classifiers(lab), Classifiers(lab, architectures=True)
-jobs = [{s: Logits(each.samples(s), each.test(s)) for s in each.settings} for each in (study, side_study)]
+# %% tags=["jobs", "classifiers"]
+study = Classifiers(lab)
+jobs = on_test = {s: Logits(study.samples(s), study.test(s)) for s in study.settings}
 
 
-# %%
+# %% tags=["records"]
 def detect_errors(requested, resamples):
     tables = []
     for setting, job in requested.items():
@@ -84,13 +85,11 @@ def detect_errors(requested, resamples):
         for predictor, predicted in predictions(lab.logits(job), lab.seed_of(setting.run)).items():
             table = score(measures, predicted != lab.labels(job), DETECTION, resamples)
             tables.append(table.assign(predictor=predictor, **setting._asdict()))
-    return pd.concat(tables)
+    return tables
 
 
 lab.run(jobs)
-main, side = detect_errors(jobs[0], study.resamples), detect_errors(jobs[1], side_study.resamples)
-live = records.record("misclassification", main.assign(task="misclassification"), lab)
-live_side = records.record("misclassification.architectures", side.assign(task="misclassification-architectures"), lab)
+live = records.record("misclassification", detect_errors(jobs, study.resamples), lab, task="misclassification")
 
 # %% tags=["hide-input"]
 auroc = select(live.table, metric="auroc", predictor="single")
@@ -111,7 +110,7 @@ page.figure(
 # the paper's. First the ensemble, under each predictor.
 
 # %% tags=["hide-input"]
-shown = records.largest("misclassification")
+shown = records.described("misclassification", "cifar10")
 recorded = select(shown.table, dataset="cifar10", metric="auroc")
 ensemble = select(recorded, posterior="ensemble")
 page.figure(
@@ -176,8 +175,17 @@ page.glue(local_gain=(means.max(axis=1) - means["AU(A)"]).max())
 #
 # ### Other architectures
 
+# %% tags=["jobs", "architectures", "hide-cell"]
+side_study = Classifiers(lab, architectures=True)
+jobs = {s: Logits(side_study.samples(s), side_study.test(s)) for s in side_study.settings}
+
+# %% tags=["records", "hide-cell"]
+lab.run(jobs)
+side = detect_errors(jobs, side_study.resamples)
+live_side = records.record("misclassification.architectures", side, lab, task="misclassification-architectures")
+
 # %% tags=["hide-input"]
-shown_side = records.largest("misclassification.architectures")
+shown_side = records.described("misclassification.architectures", "cifar10")
 side = select(shown_side.table, dataset="cifar10", metric="auroc", predictor="single")
 page.figure(
     draw.by_measure(summarise(side, ["architecture", "measure"]), "architecture"),
@@ -197,17 +205,22 @@ page.figure(
 # score: one minus the probability that the average model gives to that class. The exercises show why it is the natural
 # choice. We added this comparison after seeing the first run, so it is no test of a claim.
 
-# %% tags=["hide-input"]
+# %% tags=["jobs", "classifiers", "hide-cell"]
+jobs = on_test
+
+# %% tags=["records", "hide-cell"]
+lab.run(jobs)
 tables = []
-for setting, job in jobs[0].items():
+for setting, job in jobs.items():
     chances = lab.logits(job).double().softmax(-1).mean(1)
     for predictor, predicted in predictions(lab.logits(job), lab.seed_of(setting.run)).items():
         doubt = pd.DataFrame({"predicted class": 1 - chances[range(len(chances)), predicted]})
         table = score(doubt, predicted != lab.labels(job), AUROC, study.resamples)
         tables.append(table.assign(task="misclassification-baseline", predictor=predictor, **setting._asdict()))
-live_plain = records.record("misclassification.baseline", pd.concat(tables), lab)
+live_plain = records.record("misclassification.baseline", tables, lab)
 
-shown_plain = records.largest("misclassification.baseline")
+# %% tags=["hide-input"]
+shown_plain = records.described("misclassification.baseline", "cifar10")
 cells = ["posterior", "predictor"]
 best = ranking(recorded, [*cells, "measure"]).groupby(cells).max()
 plain = summarise(select(shown_plain.table, dataset="cifar10"), cells).set_index(cells)["value"]
@@ -217,6 +230,11 @@ page.table(
     "measure, whatever predicts. With a local posterior it is never far behind.",
     source=shown_plain.source,
 )
+
+# %% tags=["remove-input"]
+for name, by in {"misclassification": "posterior", "misclassification.architectures": "architecture"}.items():
+    figure = other_runs.by_measure(by, metric="auroc", predictor="single")
+    other_runs.show(page, name, "The AUROC for the single model's errors", figure, "cifar10")
 
 # %% [markdown]
 # ## The verdicts
@@ -298,7 +316,7 @@ def chance_of_error(logits):
 
 
 assert check("misclassification-3", chance_of_error)
-job = jobs[0][study.settings[0]]
+job = on_test[study.settings[0]]
 wrong = predictions(lab.logits(job))["single"] != lab.labels(job)
 best = max(uqbook.metrics.auroc(values, wrong) for _, values in measure_table(lab.logits(job)).items())
 print(

@@ -20,6 +20,7 @@ device = "cpu"
 seed = 0
 data = None
 scheduler = None
+parts = None
 
 # %% tags=["setup", "hide-cell"]
 import numpy as np
@@ -30,7 +31,7 @@ from torch import nn
 
 import uqbook
 from uqbook import dirichlet
-from uqbook.evidence import records, showing
+from uqbook.evidence import other_runs, records, showing
 from uqbook.evidence.intervals import ranking, select
 from uqbook.evidence.scoring import histogram
 from uqbook.exercises import check
@@ -45,7 +46,7 @@ from uqbook.page import Page
 from uqbook.plots import members as figures
 
 page = Page("one-softmax", profile=profile, seed=seed)
-lab = Lab(profile, device, seed, data, scheduler)
+lab = Lab(profile, device, seed, data, scheduler, parts)
 sizes = lab.settings("one-softmax")
 
 # %% [markdown]
@@ -55,7 +56,7 @@ sizes = lab.settings("one-softmax")
 # The input is one number. The label changes near $-4$ and again near $4$, with some overlap, so those places are
 # ambiguous. Between $-2$ and $2$ there are no data, and the labels on the two sides of this gap differ.
 
-# %%
+# %% tags=["records"]
 torch.manual_seed(seed)
 x = (2 + 4 * torch.rand(400)) * torch.tensor([-1, 1]).repeat(200)
 y = torch.bernoulli(torch.sigmoid(5 * (x - 4 * x.sign()))).long()
@@ -76,17 +77,10 @@ def train():
 grid = torch.linspace(-6, 6, 481)
 lines = [Ensemble([train() for _ in range(5)]).logits(grid[:, None]) for _ in range(sizes["line_runs"])]
 
-# %% tags=["hide-input"]
+# %% tags=["records", "hide-cell"]
 curves = [
     pd.DataFrame({name: uqbook.decompose(logits=z.numpy())[name] for name in ["TU(B/C2)", "EU(C2)"]}) for z in lines
 ]
-page.figure(
-    figures.on_a_line(x.numpy(), y.numpy(), grid.numpy(), lines[0].softmax(-1)[..., 1].numpy(), curves[0]),
-    caption="Five networks that differ only in their starting weights. They agree where there are data, even on where "
-    "to be unsure. In the grey gap each changes its mind in a place of its own.",
-    alt="Three panels over one input axis: five predictions, their five entropies, and the ensemble's predictive "
-    "entropy and mutual information.",
-)
 far = grid.abs().numpy()
 regions = {"gap": far < 2, "ambiguous": abs(far - 4) < 0.25, "clear": (far > 2) & (abs(far - 4) > 1)}
 rows = [
@@ -96,7 +90,17 @@ rows = [
     for name in curve
 ]
 line = pd.DataFrame(rows, columns=["region", "measure", "run", "resample", "value"])
-line = records.largest("one-softmax.line", records.record("one-softmax.line", line, lab))
+live_line = records.record("one-softmax.line", line, lab)
+
+# %% tags=["hide-input"]
+page.figure(
+    figures.on_a_line(x.numpy(), y.numpy(), grid.numpy(), lines[0].softmax(-1)[..., 1].numpy(), curves[0]),
+    caption="Five networks that differ only in their starting weights. They agree where there are data, even on where "
+    "to be unsure. In the grey gap each changes its mind in a place of its own.",
+    alt="Three panels over one input axis: five predictions, their five entropies, and the ensemble's predictive "
+    "entropy and mutual information.",
+)
+line = records.described("one-softmax.line")
 means = ranking(line.table, ["region", "measure"])
 page.glue(line_runs=line.table["run"].nunique(), gap=means["gap", "EU(C2)"], overlap=means["ambiguous", "EU(C2)"])
 
@@ -126,10 +130,10 @@ page.glue(line_runs=line.table["run"].nunique(), gap=means["gap", "EU(C2)"], ove
 # If $\delta \ge \epsilon$, that member *reverses* the pair: it is more confident on the input that the ensemble knows
 # less about. The proposition promises one such member. We can count how many there are.
 
-# %% tags=["jobs", "hide-cell"]
-training = lab.split(sizes["dataset"], "train", sizes["training_images"])
+# %% tags=["jobs", "one-softmax", "hide-cell"]
+training = lab.training_split(sizes["dataset"], 0, sizes["training_images"])
 sets = {
-    "train": lab.split(sizes["dataset"], "train", min(500, sizes["training_images"] or 500)),
+    "train": lab.training_split(sizes["dataset"], 0, min(500, sizes["training_images"] or 500)),
     "test": lab.split(sizes["dataset"], "test", sizes["test_images"]),
     "ood": lab.split(sizes["against"], "test", sizes["ood_images"]),
 }
@@ -139,7 +143,7 @@ for architecture, options in sizes["networks"].items():
     members = tuple(Trained(network, recipe, training, lab.seed_of(0, n)) for n in range(sizes["members"]))
     jobs[architecture] = {name: Logits(EnsembleSamples(members), images) for name, images in sets.items()}
 
-# %%
+# %% tags=["records"]
 lab.run(jobs)
 
 
@@ -164,7 +168,7 @@ def reversals(p, rng, pairs=100_000):
 # Dirichlet's. We prepare that too, and a way to draw new members from the fit.
 
 
-# %%
+# %% tags=["records"]
 def fitted(p):
     """For each input: the mutual information, the members' and the Dirichlet's variance of entropy, and its alpha."""
     information = uqbook.decompose(probs=p)["EU(C2)"]
@@ -184,7 +188,7 @@ def violations(p):
     return (inputs["variance"] < inputs["dirichlet"]).mean()
 
 
-# %% tags=["hide-cell"]
+# %% tags=["records", "hide-cell"]
 EDGES = np.linspace(0, np.log(10), 21)
 
 
@@ -260,11 +264,12 @@ def analyse(asked):
 
 
 found = {architecture: analyse(asked) for architecture, asked in jobs.items()}
-live, best = {}, {}
-for part in found[architecture]:
-    table = pd.concat(tables[part].assign(architecture=name) for name, tables in found.items())
-    live[part] = records.record(f"one-softmax{part}", table, lab)
-    best[part] = records.largest(f"one-softmax{part}", live[part])
+tables = {topic: [own[topic].assign(architecture=name) for name, own in found.items()] for topic in found[architecture]}
+live = {topic: records.record(f"one-softmax{topic}", tables[topic], lab) for topic in tables if topic}
+live[""] = records.record("one-softmax", tables[""], lab)
+
+# %% tags=["hide-cell"]
+best = {topic: records.described(f"one-softmax{topic}") for topic in live}
 
 # %% [markdown]
 # (one-softmax-seeds)=
@@ -288,13 +293,14 @@ figure_2(live[".histograms"], "The same recipe, the same data and the same OOD i
 # %% [markdown]
 # The paper trains Wide-ResNet-28-10 {cite:p}`zagoruyko2016` with spectral normalisation, and VGG-16, on CIFAR-10, and
 # shows them SVHN. So does our recorded run, which the rest of this chapter uses. It has {glue:text}`members` members of
-# each where the paper has 25. They are very narrow, and train for {glue:text}`epochs` epochs on {glue:text}`images:,d`
+# each where the paper has 25. They are very narrow, and train for {glue:text}`epochs` epochs on {glue:text}`images`
 # images, so a member classifies only {glue:text}`accuracy:.0%` of the test images correctly. These are much weaker
 # networks than the paper's.
 
 # %% tags=["hide-input"]
 recorded, each = best[""].sizes["one-softmax"], best[".members"].table
-page.glue(members=recorded["members"], epochs=recorded["recipe"]["epochs"], images=recorded["training_images"])
+page.glue(members=recorded["members"], epochs=recorded["recipe"]["epochs"])
+page.glue(images=showing.count(recorded["training_images"]))
 figure_2(best[".histograms"], "On SVHN, the seed shifts a network's whole distribution of entropy.")
 wide = ranking(select(best[""].table, architecture="wide-resnet-28-10"), "metric")
 aurocs = select(each, architecture="wide-resnet-28-10")["auroc"]
@@ -402,6 +408,10 @@ page.figure(
     alt="For two architectures, histograms of the members' entropies, simulated ones and the predictive entropy.",
     source=best[".histograms"].source,
 )
+
+# %% tags=["remove-input"]
+other_runs.show(page, "one-softmax.inputs", "The variance of entropy", figures.variance_by_information)
+other_runs.show(page, "one-softmax.histograms", "The members' and the simulated entropies", figures.simulated)
 
 # %% [markdown]
 # ## The verdicts

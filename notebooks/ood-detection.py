@@ -20,14 +20,14 @@ device = "cpu"
 seed = 0
 data = None
 scheduler = None
+parts = None
 
 # %% tags=["setup", "hide-cell"]
-import pandas as pd
 import seaborn as sns
 
 import uqbook
 from uqbook import plots
-from uqbook.evidence import published, records, showing
+from uqbook.evidence import other_runs, published, records, showing
 from uqbook.evidence.intervals import ranking, select, summarise
 from uqbook.evidence.scoring import measure_table, separate
 from uqbook.exercises import check
@@ -38,7 +38,7 @@ from uqbook.page import Page
 from uqbook.plots import scores as draw
 
 page = Page("ood-detection", profile=profile, seed=seed)
-lab = Lab(profile, device, seed, data, scheduler)
+lab = Lab(profile, device, seed, data, scheduler, parts)
 
 # %% [markdown]
 # ## Scoring a detector
@@ -59,7 +59,7 @@ print(f"{uqbook.metrics.auroc([0.1, 0.2, 0.6, 0.4, 0.9], positive=[0, 0, 0, 1, 1
 # on real MNIST digits now, unless an earlier chapter already has.
 
 
-# %% tags=["jobs"]
+# %% tags=["jobs", "classifiers"]
 def requests(study):
     return {
         setting: {
@@ -70,15 +70,16 @@ def requests(study):
     }
 
 
-study, side_study = Classifiers(lab), Classifiers(lab, architectures=True)
-jobs = [requests(study), requests(side_study)]
+study = Classifiers(lab)
+jobs = requests(study)
 
-# %%
+# %% tags=["records"]
 lab.run(jobs)
 
+# %%
 first = study.settings[0]  # the first run's ensemble
 unknown = next(iter(study.ood(first)))
-inside, outside = jobs[0][first]["test"], jobs[0][first][unknown]
+inside, outside = jobs[first]["test"], jobs[first][unknown]
 print("(inputs, samples, classes):", tuple(lab.logits(inside).shape))
 
 # %% tags=["hide-input"]
@@ -125,7 +126,7 @@ page.figure(
 # makes a column of each measure. `separate` computes each column's AUROC, along with two other metrics.
 
 
-# %%
+# %% tags=["records"]
 def detect(study, requested):
     tables = []
     for setting, logits in requested.items():
@@ -133,13 +134,11 @@ def detect(study, requested):
         for name in study.ood(setting):
             strange = measure_table(lab.logits(logits[name]))
             table = separate(familiar, strange, study.resamples)
-            tables.append(table.assign(task="ood", against=name, **setting._asdict()))
-    return pd.concat(tables)
+            tables.append(table.assign(against=name, **setting._asdict()))
+    return tables
 
 
-live = records.record("ood-detection", detect(study, jobs[0]), lab)
-side = detect(side_study, jobs[1]).assign(task="ood-architectures")
-live_side = records.record("ood-detection.architectures", side, lab)
+live = records.record("ood-detection", detect(study, jobs), lab, task="ood")
 
 # %% tags=["hide-input"]
 auroc = select(live.table, metric="auroc")
@@ -161,7 +160,7 @@ page.figure(
 # here.
 
 # %% tags=["hide-input"]
-shown = records.largest("ood-detection")
+shown = records.described("ood-detection", "cifar10")
 recorded = select(shown.table, dataset="cifar10", metric="auroc")
 page.figure(
     draw.by_measure(summarise(recorded, ["posterior", "measure"]), "posterior"),
@@ -223,8 +222,16 @@ page.figure(
 #
 # ### Other architectures
 
+# %% tags=["jobs", "architectures", "hide-cell"]
+side_study = Classifiers(lab, architectures=True)
+jobs = requests(side_study)
+
+# %% tags=["records", "hide-cell"]
+lab.run(jobs)
+live_side = records.record("ood-detection.architectures", detect(side_study, jobs), lab, task="ood-architectures")
+
 # %% tags=["hide-input"]
-shown_side = records.largest("ood-detection.architectures")
+shown_side = records.described("ood-detection.architectures", "cifar10")
 side = select(shown_side.table, dataset="cifar10", metric="auroc")
 page.figure(
     draw.by_measure(summarise(side, ["architecture", "measure"]), "architecture"),
@@ -236,6 +243,11 @@ page.figure(
 # %% [markdown]
 # The picture is the same for all three: every TU and AU is ahead of every EU. The paper has AU(C) first for
 # DenseNet-169 and RegNet-Y. We find that for DenseNet-169 only.
+
+# %% tags=["remove-input"]
+for name, by in {"ood-detection": "posterior", "ood-detection.architectures": "architecture"}.items():
+    figure = other_runs.by_measure(by, metric="auroc")
+    other_runs.show(page, name, "The mean AUROC over the OOD sets", figure, "cifar10")
 
 # %% [markdown]
 # ## The verdicts

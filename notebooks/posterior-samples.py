@@ -19,6 +19,7 @@ device = "cpu"
 seed = 0
 data = None
 scheduler = None
+parts = None
 
 # %% tags=["setup", "hide-cell"]
 from dataclasses import replace
@@ -28,7 +29,7 @@ import pandas as pd
 import seaborn as sns
 
 from uqbook import plots
-from uqbook.evidence import published, records, showing
+from uqbook.evidence import other_runs, published, records, showing
 from uqbook.evidence.claims.judging import evaluate, level
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 from uqbook.evidence.predictors import predictions
@@ -42,7 +43,7 @@ from uqbook.page import Page
 from uqbook.plots import scores as draw
 
 page = Page("posterior-samples", profile=profile, seed=seed)
-lab = Lab(profile, device, seed, data, scheduler)
+lab = Lab(profile, device, seed, data, scheduler, parts)
 
 # %% [markdown]
 # ## Three ways to sample models
@@ -58,23 +59,25 @@ lab = Lab(profile, device, seed, data, scheduler)
 # *local*: they stay near one network. In all three, sample 0 is the **single model**, the one you would use if you did
 # not care about uncertainty: the first member, the trained network, or the pass with every unit on.
 #
-# One detail is easy to get wrong. Sample 3 must be the *same model* for every input. So we draw the Gaussian's weights
-# and the dropout patterns once, and keep them.
+# Is sample 3 the *same model* for every input? In an ensemble it is. For the other two we can choose. The library draws
+# the Gaussian's weights and the dropout patterns once and keeps them, so that an input always gets the same score. The
+# paper's code draws new patterns for each input, and new weights for each batch, and so do our experiments. Then one
+# unlucky draw cannot shift the scores of a whole test set.
 #
 # The laboratory describes the work first and does it afterwards, so that a large run can spread over many machines.
 
-# %% tags=["jobs"]
-study, side_study = Classifiers(lab), Classifiers(lab, architectures=True)
+# %% tags=["jobs", "classifiers"]
+study = Classifiers(lab)
 fit = study.sizes["fit"]
 
-on_test = {setting: Logits(study.samples(setting), study.test(setting)) for setting in study.settings}
+on_test = {s: Logits(study.samples(s), study.test(s)) for s in study.settings}
 on_training = {s: Logits(study.samples(s), study.training(s, fit["images"])) for s in study.settings}
-side_on_test = {s: Logits(side_study.samples(s), side_study.test(s)) for s in side_study.settings}
-jobs = [on_test, on_training, side_on_test]
+jobs = [on_test, on_training]
 
-# %%
+# %% tags=["records"]
 lab.run(jobs)
 
+# %%
 first = study.settings[0]  # the first run's ensemble
 print("(inputs, samples, classes):", tuple(lab.logits(on_test[first]).shape))
 
@@ -111,7 +114,7 @@ page.figure(
 # So we score three things: the single model, the average model, and the other samples, one by one.
 
 
-# %%
+# %% tags=["records"]
 def quality(job):
     log_p, labels = lab.logits(job).double().log_softmax(-1), lab.labels(job)
     average = log_p.logsumexp(1, keepdim=True) - np.log(log_p.shape[1])
@@ -125,7 +128,7 @@ def quality(job):
     return rows  # one value for each input
 
 
-# %% tags=["hide-input"]
+# %% tags=["records", "hide-cell"]
 def means(values, resamples):
     """The mean over the inputs, and over bootstrap resamples of them."""
     table = score(pd.DataFrame({"": values}), values, {"mean": lambda column, _: column.mean()}, resamples)
@@ -133,15 +136,16 @@ def means(values, resamples):
 
 
 def qualities(requested, resamples, task):
-    return pd.concat(
+    return [
         means(values, resamples).assign(task=task, predictor=predictor, metric=metric, **setting._asdict())
         for setting, job in requested.items()
         for predictor, metric, values in quality(job)
-    )
+    ]
 
 
-fits = qualities(on_training, study.resamples, "quality").query("metric == 'accuracy'")
-tables = [qualities(on_test, study.resamples, "quality"), fits.assign(metric="training-accuracy")]
+tables = qualities(on_test, study.resamples, "quality")
+for table in qualities(on_training, study.resamples, "quality"):
+    tables.append(table.query("metric == 'accuracy'").assign(metric="training-accuracy"))
 
 # The paper divides AU(C) and EU(C2) by log K, their upper bound, to compare data sets.
 bins = []
@@ -154,11 +158,10 @@ for setting, job in on_test.items():
         )
         bins.append(histogram(values, np.linspace(0, 1, 26)).assign(**about))
 
-live = records.record("posterior-samples", pd.concat(tables), lab)
-live_bins = records.record("posterior-samples.histograms", pd.concat(bins), lab)
-side = qualities(side_on_test, side_study.resamples, "quality-architectures")
-live_side = records.record("posterior-samples.architectures", side, lab)
+live = records.record("posterior-samples", tables, lab)
+live_bins = records.record("posterior-samples.histograms", bins, lab)
 
+# %% tags=["hide-input"]
 page.table(
     showing.crosstab(select(live.table, metric=["nll", "accuracy"]), ["posterior", "predictor"], "metric"),
     caption=f"The networks that this page has just trained. {showing.error_bars(live.table)}",
@@ -172,8 +175,8 @@ page.table(
 # closely the networks fit their training images, which the paper does not discuss. So we keep snapshots during
 # training. The data and the augmentation stay fixed; only the epoch changes.
 
-# %% tags=["jobs"]
-ensembles = [s for s in study.settings if s[:3] == study.settings[0][:3] and s.run < fit["runs"]]
+# %% tags=["jobs", "classifiers"]
+ensembles = [s for s in study.settings if (s.posterior, s.dataset) == ("ensemble", study.sizes["datasets"][0])]
 jobs = snapshots = {
     (setting, epoch): {
         name: Logits(replace(study.samples(setting), epoch=epoch), images)
@@ -184,13 +187,14 @@ jobs = snapshots = {
         }.items()
     }
     for setting in ensembles
+    if setting.run < fit["runs"]
     for epoch in [*study.recipe.snapshots, study.recipe.epochs]
 }
 
 # %% [markdown]
 # Each snapshot is scored on the tasks of {ref}`misclassification` and {ref}`ood-detection`, which explain them.
 
-# %% tags=["hide-input"]
+# %% tags=["records", "hide-cell"]
 lab.run(jobs)
 resamples = study.sizes["resamples"] if fit["runs"] == 1 else 0
 tables = []
@@ -208,7 +212,7 @@ for (setting, epoch), job in snapshots.items():
         table = means(right.double().mean(1).numpy(), resamples)
         found.append(table.assign(task="quality-snapshots", predictor="sampled", metric=metric))
     tables.append(pd.concat(found).assign(epoch=epoch, **setting._asdict()))
-live_snapshots = records.record("posterior-samples.snapshots", pd.concat(tables), lab)
+live_snapshots = records.record("posterior-samples.snapshots", tables, lab)
 
 # %% [markdown]
 # ## The recorded run
@@ -218,7 +222,7 @@ live_snapshots = records.record("posterior-samples.snapshots", pd.concat(tables)
 # {cite:p}`he2016`. The run is much smaller than the paper's.
 
 # %% tags=["hide-input"]
-shown = records.largest("posterior-samples")
+shown = records.described("posterior-samples", "cifar10")
 recorded = select(shown.table, dataset="cifar10")
 page.table(
     showing.setups(
@@ -283,7 +287,7 @@ page.figure(
 # the most that their sum can be.
 
 # %% tags=["hide-input"]
-shown_bins = records.largest("posterior-samples.histograms")
+shown_bins = records.described("posterior-samples.histograms", "cifar10")
 fig, parts = draw.panels(select(shown_bins.table, dataset="cifar10"), "measure", height=3.3, sharex=True, sharey=True)
 for ax, part in parts:
     for number, (name, rows) in enumerate(part.groupby("posterior", sort=False)):
@@ -316,7 +320,7 @@ page.glue(
 # correlation** of our 17 values with theirs: 1 if the order is the same, 0 if unrelated, and −1 if reversed.
 
 # %% tags=["hide-input"]
-shown_snapshots = records.largest("posterior-samples.snapshots")
+shown_snapshots = records.described("posterior-samples.snapshots", "cifar10")
 history = shown_snapshots.table.assign(task=lambda table: table["task"].str.removesuffix("-snapshots"))
 agreement = summarise(published.rank_correlations(history, by=("epoch",)), ["task", "epoch"])
 learning = summarise(select(history, task="quality"), ["metric", "epoch"])
@@ -374,8 +378,17 @@ page.glue(lowest=errors.min(), last=errors.iloc[-1], widest_lag=lag.max(), last_
 #
 # Appendix B.4 repeats the ensemble with DenseNet-169 {cite:p}`huang2017` and RegNet-Y 800MF {cite:p}`radosavovic2020`.
 
+# %% tags=["jobs", "architectures", "hide-cell"]
+side_study = Classifiers(lab, architectures=True)
+jobs = {s: Logits(side_study.samples(s), side_study.test(s)) for s in side_study.settings}
+
+# %% tags=["records", "hide-cell"]
+lab.run(jobs)
+side = qualities(jobs, side_study.resamples, "quality-architectures")
+live_side = records.record("posterior-samples.architectures", side, lab)
+
 # %% tags=["hide-input"]
-shown_side = records.largest("posterior-samples.architectures")
+shown_side = records.described("posterior-samples.architectures", "cifar10")
 page.figure(
     compare(select(shown_side.table, dataset="cifar10"), "architecture"),
     caption=f"{showing.side_study(shown_side.sizes)} {showing.error_bars(shown_side.table)}",
@@ -387,6 +400,12 @@ page.figure(
 # Averaging helps all three. RegNet-Y is the least accurate, as in the paper, and the averages of the other two are
 # within the noise of each other. These networks had very little training, so this says more about how fast each one
 # learns than about how good it can become.
+
+# %% tags=["remove-input"]
+other_runs.show(page, "posterior-samples", "NLL and accuracy", lambda table: compare(table, "posterior"), "cifar10")
+other_runs.show(
+    page, "posterior-samples.architectures", "NLL and accuracy", lambda table: compare(table, "architecture"), "cifar10"
+)
 
 # %% [markdown]
 # ## The verdicts

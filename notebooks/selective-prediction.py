@@ -19,13 +19,14 @@ device = "cpu"
 seed = 0
 data = None
 scheduler = None
+parts = None
 
 # %% tags=["setup", "hide-cell"]
 import numpy as np
 import pandas as pd
 
 from uqbook import metrics
-from uqbook.evidence import records, showing
+from uqbook.evidence import other_runs, records, showing
 from uqbook.evidence.intervals import ranking, select, summarise
 from uqbook.evidence.predictors import predictions
 from uqbook.evidence.scoring import measure_table, score
@@ -37,7 +38,7 @@ from uqbook.page import Page
 from uqbook.plots import scores as draw
 
 page = Page("selective-prediction", profile=profile, seed=seed)
-lab = Lab(profile, device, seed, data, scheduler)
+lab = Lab(profile, device, seed, data, scheduler, parts)
 
 # %% [markdown]
 # ## The accuracy-retention curve
@@ -62,11 +63,11 @@ page.table(pd.DataFrame({"retained": retained, "accuracy": accuracy}), caption="
 #
 # The networks and the three predictors are those of {ref}`misclassification`.
 
-# %% tags=["jobs"]
+# %% tags=["jobs", "classifiers"]
 study = Classifiers(lab)
 jobs = {setting: Logits(study.samples(setting), study.test(setting)) for setting in study.settings}
 
-# %%
+# %% tags=["records"]
 lab.run(jobs)
 shares = np.linspace(0.5, 1, 11)
 areas, curves = [], []
@@ -79,8 +80,8 @@ for setting, job in jobs.items():
             curve = np.interp(shares, *metrics.accuracy_retention_curve(values, correct))
             curves.append(pd.DataFrame({"measure": name, "retained": shares, "resample": 0, "value": curve, **about}))
 
-live = records.record("selective-prediction", pd.concat(areas).assign(task="selective-prediction"), lab)
-live_curves = records.record("selective-prediction.curves", pd.concat(curves), lab)
+live = records.record("selective-prediction", areas, lab, task="selective-prediction")
+live_curves = records.record("selective-prediction.curves", curves, lab)
 
 # %% tags=["hide-input"]
 SHOWN = ["TU(A3)", "TU(B/C3)", "AU(A)", "EU(C2)"]
@@ -105,7 +106,10 @@ page.figure(
 # On CIFAR-10, with the setup of {ref}`posterior-samples`, there is far more to gain.
 
 # %% tags=["hide-input"]
-shown, shown_curves = records.largest("selective-prediction"), records.largest("selective-prediction.curves")
+shown, shown_curves = (
+    records.described("selective-prediction", "cifar10"),
+    records.described("selective-prediction.curves", "cifar10"),
+)
 recorded, recorded_curves = (select(each.table, dataset="cifar10") for each in (shown, shown_curves))
 page.figure(
     retention(recorded_curves),
@@ -144,6 +148,9 @@ page.glue(best_single=best["single"], best_average=best["average"])
 # The AUARC adds one thing, because it also rewards accuracy. The best measure gives the single member
 # {glue:text}`best_single:.3f` and the average {glue:text}`best_average:.3f`. Row A needs all members to run anyway. If
 # you have paid for them, let their average predict.
+
+# %% tags=["remove-input"]
+other_runs.show(page, "selective-prediction.curves", "The single model's retention curves", retention, "cifar10")
 
 # %% [markdown]
 # ## The verdicts

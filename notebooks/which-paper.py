@@ -20,13 +20,14 @@ device = "cpu"
 seed = 0
 data = None
 scheduler = None
+parts = None
 
 # %% tags=["setup", "hide-cell"]
 import numpy as np
 import pandas as pd
 
 import uqbook
-from uqbook.evidence import records, showing
+from uqbook.evidence import other_runs, records, showing
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 from uqbook.evidence.scoring import histogram, measure_table, separate
 from uqbook.exercises import check
@@ -40,7 +41,7 @@ from uqbook.plots import scores as draw
 from uqbook.plots import shares
 
 page = Page("which-paper", profile=profile, seed=seed)
-lab = Lab(profile, device, seed, data, scheduler)
+lab = Lab(profile, device, seed, data, scheduler, parts)
 ENTROPY, INFORMATION = "TU(B/C2)", "EU(C2)"
 
 # %% [markdown]
@@ -57,7 +58,7 @@ ENTROPY, INFORMATION = "TU(B/C2)", "EU(C2)"
 # papers could be right, each on its own side of a crossing. Two AUROCs give us every test share exactly:
 
 
-# %%
+# %% tags=["records"]
 def by_share(clean, ambiguous, ood, test_shares):
     """The AUROC of each column of the three tables, at each ambiguous share of the test digits."""
     left, right = (separate(side, ood, using={"auroc": uqbook.metrics.auroc}) for side in (clean, ambiguous))
@@ -75,13 +76,14 @@ def by_share(clean, ambiguous, ood, test_shares):
 # We fixed this design, and the criteria for the papers' claims, before scoring it. An earlier small trial with one
 # ensemble had suggested that the lines might cross.
 
-# %% tags=["jobs", "hide-cell"]
+# %% tags=["jobs", "which-paper", "hide-cell"]
 sweep = Sweep(lab)
-tests, controls = sweep.data.tests(), sweep.other_ambiguous()
+tests = {run: sweep.tests(run) for run in sweep.runs}
+controls = {run: sweep.other_ambiguous(run) for run in sweep.runs}
 main = {
     (training, posterior, run): {
         name: Logits(samples, images)
-        for name, images in (tests | controls if training in (CLEAN, DIRTY, INDEPENDENT) else tests).items()
+        for name, images in (tests[run] | (controls[run] if training in (CLEAN, DIRTY, INDEPENDENT) else {})).items()
     }
     for run in sweep.runs
     for training in sweep.trainings
@@ -89,7 +91,7 @@ main = {
 }
 jobs = main
 
-# %%
+# %% tags=["records"]
 lab.run(jobs)
 
 tables = []
@@ -97,11 +99,11 @@ for (training, posterior, run), asked in main.items():
     measures = {name: measure_table(lab.logits(job)) for name, job in asked.items()}
     clean, ood = measures.pop("mnist"), measures.pop("fashion-mnist")
     for name, ambiguous in measures.items():
-        judges, at = (name, [0.0, 1.0]) if name in controls else ("lenet", sweep.sizes["test_shares"])
+        judges, at = (name, [0.0, 1.0]) if name in controls[run] else ("lenet", sweep.sizes["test_shares"])
         table = by_share(clean, ambiguous, ood, at)
         tables.append(table.assign(posterior=posterior, run=run, test_judges=judges, **training._asdict()))
 
-# %% tags=["hide-cell"]
+# %% tags=["records", "hide-cell"]
 COMMON = {"architecture": sweep.network.architecture, "dataset": "dirty-mnist", "against": "fashion-mnist"}
 live = records.record("which-paper", pd.concat(tables).assign(task="ood-noise", **COMMON), lab)
 
@@ -110,7 +112,7 @@ TOPS = {ENTROPY: 2.4, "AU(C)": 2.4, INFORMATION: 0.6, "TU(B/C3)": 3.6, "EU(C3)":
 rows, bins = [], []
 for (training, posterior, run), asked in main.items():
     setting = {"posterior": posterior, "run": run, **training._asdict()}
-    for name in tests:
+    for name in tests[run]:
         logits = lab.logits(asked[name])
         result = uqbook.decompose(logits=logits.numpy())
         rows += [setting | {"dataset": name, "metric": "mean", "measure": m, "value": result[m].mean()} for m in TOPS]
@@ -157,7 +159,7 @@ page.figure(
 # {glue:text}`members` members; Laplace and dropout draw {glue:text}`samples` samples.
 
 # %% tags=["hide-input"]
-shown = records.largest("which-paper")
+shown = records.described("which-paper")
 sizes, recorded = shown.sizes["which-paper"], select(shown.table, test_judges="lenet")
 page.glue(epochs=sizes["recipe"]["epochs"], rows=sizes["training_rows"])
 page.glue(**{name: sizes[name] for name in ["runs", "members", "samples"]})
@@ -216,7 +218,7 @@ page.figure(
 # To see why, look at the values themselves. Slide the share, and watch the digits move under the clothes.
 
 # %% tags=["hide-input"]
-shown_bins = records.largest("which-paper.histograms")
+shown_bins = records.described("which-paper.histograms")
 mixed = shares.mixed(select(shown_bins.table, noise="ambiguity"), sizes["test_shares"])
 aurocs = summarise(select(dirty, posterior="ensemble", measure=list(TOPS)), ["test_share", "measure"])
 page.interactive(
@@ -228,7 +230,7 @@ page.interactive(
     data={"histograms": mixed, "auroc": aurocs.rename(columns={"test_share": "share", "value": "auroc"})},
     source=shown_bins.source,
 )
-levels = select(records.largest("which-paper.levels").table, posterior="ensemble", metric="mean")
+levels = select(records.described("which-paper.levels").table, posterior="ensemble", metric="mean")
 means = ranking(select(levels, **DIRTY._asdict()), ["dataset", "measure"])
 page.glue(
     clothes_au=means["fashion-mnist", "AU(C)"],
@@ -276,29 +278,24 @@ page.glue(noisy_digits=means["mnist", INFORMATION], noisy_clothes=means["fashion
 # It does ({ref}`estimating-bias`). If that is the cause, more members should close the gap, and so should correcting
 # the bias.
 
-# %% tags=["jobs", "hide-cell"]
+# %% tags=["jobs", "which-paper", "hide-cell"]
 largest = max(sweep.sizes["ensemble_sizes"])
 large = {
-    (training, run): {name: Logits(sweep.ensemble(training, run, largest), images) for name, images in tests.items()}
+    (training, run): {
+        name: Logits(sweep.ensemble(training, run, largest), images) for name, images in tests[run].items()
+    }
     for run in sweep.runs
     for training in (CLEAN, DIRTY)
 }
 jobs = large
 
-# %% tags=["hide-cell"]
+# %% tags=["records", "hide-cell"]
 lab.run(jobs)
 
 tables = []
-for training in (CLEAN, DIRTY):
-    runs = [[lab.logits(job).numpy() for job in large[training, run].values()] for run in sweep.runs]
-    ensembles = {
-        (run, members): [logits[:, :members] for logits in runs[run]]
-        for run in sweep.runs
-        for members in sweep.sizes["ensemble_sizes"]
-    }
-    # The runs share their data, so their members also make one larger ensemble.
-    ensembles[0, largest * len(runs)] = [np.concatenate(parts, axis=1) for parts in zip(*runs, strict=True)]
-    for (run, members), three in ensembles.items():
+for (training, run), asked in large.items():
+    for members in sweep.sizes["ensemble_sizes"]:
+        three = [lab.logits(job).numpy()[:, :members] for job in asked.values()]
         for estimator in ["plain", "corrected"]:
             results = [uqbook.decompose(logits=logits, corrected=estimator == "corrected") for logits in three]
             sides = [pd.DataFrame({name: result[name] for name in TOPS}) for result in results]
@@ -309,7 +306,7 @@ table = pd.concat(tables).assign(task="ood-ensemble-size", posterior="ensemble",
 live_sizes = records.record("which-paper.sizes", table, lab)
 
 # %% tags=["hide-input"]
-shown_sizes = records.largest("which-paper.sizes", live_sizes)
+shown_sizes = records.described("which-paper.sizes")
 by_size = select(shown_sizes.table, metric="auroc", measure=[ENTROPY, INFORMATION])
 cases = {"Clean digits": ("none", 0), "Dirty training, ambiguous test": ("ambiguity", 1)}
 by_size = pd.concat(select(by_size, noise=kind, test_share=s).assign(case=name) for name, (kind, s) in cases.items())
@@ -380,42 +377,45 @@ page.table(
 # fits a Gaussian to each class in the last hidden layer of one network, and flags inputs of low density. A scrawl lies
 # between two classes and a shoe, it hopes, far from all.
 
-# %% tags=["jobs", "hide-cell"]
-singles = {
-    (training, run, network.network.architecture): network
+# %% tags=["jobs", "which-paper", "hide-cell"]
+# The sweep's network and one of Figure 1's may share an architecture, and differ in all else.
+singles = [(training, run, "sweep", sweep.member(training, run)) for run in sweep.runs for training in sweep.trainings]
+singles += [
+    (DIRTY, run, "figure-1", sweep.data.classifier(name, run))
     for run in sweep.runs
-    for training, network in [
-        *((training, sweep.member(training, run)) for training in sweep.trainings),
-        *((DIRTY, sweep.data.classifier(name, run)) for name in sweep.data.sizes["models"]),
-    ]
-}
+    for name in sweep.data.sizes["models"]
+]
 jobs = {
-    key: [
-        NegativeLogDensity(network, tuple(tests.values())),
-        *(Logits(EnsembleSamples((network,)), x) for x in tests.values()),
+    (training, run, source, trained.network.architecture): [
+        NegativeLogDensity(trained, tuple(tests[run].values())),
+        *(Logits(EnsembleSamples((trained,)), images) for images in tests[run].values()),
     ]
-    for key, network in singles.items()
+    for training, run, source, trained in singles
 }
 
-# %% tags=["hide-cell"]
+# %% tags=["records", "hide-cell"]
 lab.run(jobs)
 
 tables = []
-for (training, run, architecture), (surprise, *logits) in jobs.items():
-    densities = lab.get(surprise)
+for (training, run, source, architecture), (density, *logits) in jobs.items():
+    densities = lab.get(density)
     sides = [
         pd.DataFrame({"density": densities[str(n)].numpy(), "AU(A)": measure_table(lab.logits(job))["AU(A)"]})
         for n, job in enumerate(logits)
     ]
     table = by_share(*sides, sweep.sizes["test_shares"])
-    tables.append(table.assign(**COMMON | {"architecture": architecture}, run=run, **training._asdict()))
+    tables.append(
+        table.assign(**COMMON | {"architecture": architecture}, network=source, run=run, **training._asdict())
+    )
 live_density = records.record(
     "which-paper.density", pd.concat(tables).assign(task="ood-density", predictor="single"), lab
 )
 
 # %% tags=["hide-input"]
-shown_density = records.largest("which-paper.density", live_density)
+shown_density = records.described("which-paper.density")
 density = select(shown_density.table, **DIRTY._asdict())
+if "network" in density:  # A table of format 1 has only the networks of Figure 1 here.
+    density = select(density, network="figure-1")
 page.figure(
     shares.lines(
         summarise(density, ["architecture", "measure", "test_share"]), "test_share", TEST_SHARE, "architecture"
@@ -433,7 +433,11 @@ page.glue(density=means["density"], softmax=means["AU(A)"])
 # With the ResNet, the density scores {glue:text}`density:.2f` against ambiguous digits, where the same network's
 # entropy scores {glue:text}`softmax:.2f`. With LeNet and VGG-16 it is behind entropy. That paper predicts as much:
 # without residual connections and spectral normalisation, a network may map a shoe onto the features of a digit.
-#
+
+# %% tags=["remove-input"]
+other_runs.show(page, "which-paper", "The AUROC by the ambiguous share of the test digits", over_test_share)
+
+# %% [markdown]
 # ## The verdicts
 #
 # The page {ref}`claims` has the criteria and the numbers.

@@ -27,7 +27,7 @@ MOVED = {
 }
 # A name in a module of a release, and where it is now. A module that stayed sets `__getattr__ = renamed_in(__name__)`.
 RENAMED = {
-    "uqbook.lab.corruptions.shifted": "uqbook.lab.datasets.corruptions.shifted",
+    "uqbook.lab.corruptions.shifted": "uqbook.lab.studies.classifiers.shifted",
     "uqbook.lab.density.Surprise": "uqbook.lab.models.density.NegativeLogDensity",
     "uqbook.plots.scores.ranking": "uqbook.plots.scores.by_measure",
 }

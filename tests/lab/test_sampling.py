@@ -9,10 +9,11 @@ from torch.utils.data import DataLoader, TensorDataset
 
 from uqbook.lab.datasets.images import Split
 from uqbook.lab.engine.jobs import Workspace
+from uqbook.lab.engine.seeds import seeded
 from uqbook.lab.models.networks import Network
 from uqbook.lab.models.recipes import Recipe
 from uqbook.lab.models.sampling import DropoutSamples, LaplaceSamples, Logits
-from uqbook.lab.models.training import Trained, seeded
+from uqbook.lab.models.training import Trained
 
 RECIPE = Recipe(2, 50, 0.005, "adam", shift=3)
 TRAINED = Trained(Network("lenet", dropout=0.3), RECIPE, Split("mnist", "train", 300, packed=True), seed=3)
@@ -28,7 +29,7 @@ def workspace(tmp_path_factory):
 
 def fitted_directly(workspace, augmented=False):
     """laplace-torch on the whole network and its images, where the job fits the head to stored features."""
-    x, y = TRAINED.parts(workspace)[0]
+    x, y = TRAINED.divided(workspace)[0]
     if augmented:
         with seeded("cpu", TRAINED.seed, RECIPE.epochs + 1):
             x, y = RECIPE.shuffled(x, y, RECIPE.epochs)

@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from uqbook.cli import book, experiments, own_model, report
+from uqbook.cli import book, experiments, own_model, report, run
 from uqbook.files.output import tidy_ending
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(book.build)
-app.command()(experiments.run)
+app.command()(run.run)
 app.command()(experiments.results)
 app.command()(experiments.claims)
 app.command()(own_model.measure)

@@ -1,7 +1,7 @@
-"""Where a table came from: code, parameters, data, hardware and time."""
+"""Where a part of a table came from: code, parameters, data, devices and time."""
 
-import os
 import platform
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib import metadata
 from typing import TYPE_CHECKING, Any
@@ -9,32 +9,56 @@ from typing import TYPE_CHECKING, Any
 from uqbook.sources import revision
 
 if TYPE_CHECKING:
+    from uqbook.lab.engine.jobs import Job
     from uqbook.lab.laboratory import Lab
 
 PACKAGES = ("uqbook", "torch", "torchvision", "laplace-torch", "numpy", "scipy", "pandas")
 
 
-def provenance(chapter: str, lab: "Lab") -> dict[str, Any]:
-    import torch
-
+def provenance(chapter: str, lab: "Lab", asked: Sequence["Job"]) -> dict[str, Any]:
+    """`commit` and `versions` are those that scored the jobs. `computed` is what each job stored of its own origin."""
     from uqbook.lab.datasets.images import Split
+    from uqbook.lab.engine.jobs import closure, design
 
-    workspace = lab.workspace
-    gpu = workspace.device.startswith("cuda") and torch.cuda.is_available()
+    workspace, jobs = lab.workspace, closure(asked)
+    stored = {workspace.key(job): job for job in jobs if job.stored}
+    origins = [workspace.cache.origin(key) for key in stored]
+    splits = {f"{job.name}/{job.split}": job for job in jobs if isinstance(job, Split)}
     return {
         "chapter": chapter,
         "commit": revision(),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-        "parameters": {"profile": lab.profile.name, "seed": lab.seed, "device": workspace.device},
+        "parameters": {"profile": lab.profile.name, "seed": lab.seed, "miniatures": lab.profile.miniatures},
+        "design": design(asked),
         "settings": {study: lab.profile.studies[study] for study in sorted(lab.studies)},
-        "data": {f"{job.name}/{job.split}": job.contents(workspace) for job in lab.jobs if isinstance(job, Split)},
+        "data": {name: split.contents(workspace) for name, split in splits.items()},
         # Wall-clock seconds of each job when it was computed. Chapters share jobs, so their sums overlap.
-        "jobs": {workspace.key(job): round(workspace.spent(job), 1) for job in lab.jobs if job.stored},
-        "hardware": {
-            "system": f"{platform.system()} {platform.machine()}",
-            "cores": os.cpu_count(),
-            "instructions": torch.backends.cpu.get_cpu_capability(),
-            "gpu": torch.cuda.get_device_name(workspace.device) if gpu else None,
-        },
+        "jobs": {key: round(workspace.spent(job), 1) for key, job in stored.items()},
+        "computed": [
+            dict(sorted(origin.items())) | {"jobs": origins.count(origin)}
+            for place, origin in enumerate(origins)
+            if origins.index(origin) == place
+        ],
         "versions": {"python": platform.python_version(), **{name: metadata.version(name) for name in PACKAGES}},
     }
+
+
+def in_words(pieces: Sequence[dict[str, Any]]) -> str:
+    """A line for under a figure."""
+
+    def listed(values: Any) -> str:
+        return ", ".join(dict.fromkeys(map(str, values)))
+
+    parameters = pieces[-1]["parameters"]
+    origins = [origin for about in pieces for origin in about.get("computed", [about["parameters"]])]
+    scale = {"paper": "the papers' recipes", "gpu": "the papers' networks, short schedules"}
+    data = listed(name.partition("/")[0] for about in pieces for name in about["data"])
+    devices = listed(origin.get("device", "unknown") for origin in origins)
+    return (
+        f"Computed by notebooks/{pieces[-1]['chapter']}.py at profile {parameters['profile']} "
+        f"({scale.get(parameters['profile'], 'a reduced run')}), "
+        f"seed {listed(about['parameters']['seed'] for about in pieces)}"
+        + f", device {devices}" * bool(devices)
+        + f", on {'tiny imitations of ' * parameters.get('miniatures', False)}{data}" * bool(data)
+        + f"; {listed(each['commit'] for each in [*origins, *pieces] if 'commit' in each)}."
+    )

@@ -1,33 +1,32 @@
-"""Recorded tables: `book/results/<profile>/<name>.csv`, gzipped if large, each beside `<name>.json`."""
+"""A chapter's tables with their provenance: recording them part by part, and finding them again."""
 
-import gzip
-import json
 import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from uqbook.evidence.provenance import provenance
-from uqbook.files.output import whole_output
-from uqbook.sources import book_root
+from uqbook.evidence import storage
+from uqbook.evidence.provenance import in_words, provenance
+from uqbook.evidence.storage import Piece
 
 if TYPE_CHECKING:
     from uqbook.lab.laboratory import Lab
 
-FORMAT = 1
-LARGEST_FIRST = ("paper", "cpu", "quick")
+DESCRIBED = "cpu"  # the profile that the chapters' sentences were written for
 SCORE_COLUMNS = ["task", "posterior", "architecture", "dataset", "against", "predictor", "measure", "metric"]
 SCORE_COLUMNS += ["run", "value"]
-RESULTS = Path("book", "results")
-GZIP_ABOVE = 50_000  # bytes
 
 
 @dataclass(frozen=True)
 class Record:
     table: pd.DataFrame
-    provenance: dict[str, Any]
+    pieces: list[dict[str, Any]]  # the provenance of each part, the most recent last
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        return self.pieces[-1]
 
     @property
     def profile(self) -> str:
@@ -41,26 +40,30 @@ class Record:
     @property
     def source(self) -> str:
         """A line for under a figure."""
-        about, parameters = self.provenance, self.provenance["parameters"]
-        scale = "the papers' recipes" if self.profile == "paper" else "a reduced run"
-        data = ", ".join(dict.fromkeys(name.partition("/")[0] for name in about["data"]))
-        return (
-            f"Computed by notebooks/{about['chapter']}.py at profile {self.profile} ({scale}), "
-            f"seed {parameters['seed']}, device {parameters['device']}, on {data}; {about['commit']}."
-        )
+        return in_words(self.pieces)
 
 
-def record(name: str, table: pd.DataFrame, lab: "Lab") -> Record:
-    """A chapter's table with its provenance. `name` is the chapter's, or `<chapter>.<part>`.
+def record(name: str, table: pd.DataFrame | Sequence[pd.DataFrame], lab: "Lab", **columns: Any) -> Record:
+    """A table that was made from the jobs of the last `lab.run`. `name` is the chapter's, or `<chapter>.<topic>`.
 
-    It is also written under the current folder, unless this is an ordinary run at `quick`.
+    A list of tables is joined, and `columns` are added. Each part is also written under the current folder, unless
+    this is an ordinary run at `quick`.
     """
-    if "task" in table:
-        table = with_score_columns(table)
-    made = Record(table.reset_index(drop=True), {"format": FORMAT, **provenance(name.partition(".")[0], lab)})
+    from uqbook.lab.studies.parts import jobs_of
+
+    if not isinstance(table, pd.DataFrame):
+        table = pd.concat(table) if table else pd.DataFrame()
+    table = table.assign(**columns).reset_index(drop=True)
+    table = with_score_columns(table) if "task" in table else table
+    chapter = name.partition(".")[0]
+    about = provenance(chapter, lab, lab.jobs)
     if lab.profile.name != "quick" or os.environ.get("UQBOOK_RECORD"):
-        _write(made, RESULTS / lab.profile.name, name)
-    return made
+        pieces = storage.divide(table if "run" in table else table.assign(run=0), about)
+        several_sets, several_runs = (len({piece[place] for piece in pieces}) > 1 for place in (0, 1))
+        for piece in pieces:
+            jobs = jobs_of(lab.jobs, piece.dataset if several_sets else None, piece.run if several_runs else None)
+            storage.write(piece._replace(about=provenance(chapter, lab, jobs)), lab.profile.name, name)
+    return Record(table, [about])
 
 
 def with_score_columns(table: pd.DataFrame) -> pd.DataFrame:
@@ -71,33 +74,47 @@ def with_score_columns(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(resample=table["resample"].fillna(0).astype(int))
 
 
-def names(profile: str) -> dict[str, Path]:
-    """The provenance file of each recorded table. The current folder's take precedence over the book's own."""
-    folders = [root / RESULTS / profile for root in (book_root(), Path.cwd())]
-    return dict(sorted({path.stem: path for folder in folders for path in folder.glob("*.json")}.items()))
+def profiles() -> list[str]:
+    """The profiles that have recorded tables."""
+    found = {path.name for results in storage.folders() for path in results.glob("*") if path.is_dir()}
+    return sorted(filter(names, found))
 
 
-def load(name: str, profile: str) -> Record | None:
-    if (path := names(profile).get(name)) is None:
-        return None
-    try:
-        about = json.loads(path.read_text(encoding="utf-8-sig"))
-        if about["format"] > FORMAT:
-            raise ValueError(f"its format {about['format']} needs a newer uqbook")
-        table = pd.read_csv(path.with_name(about["file"]), keep_default_na=False, na_values=["nan"])
-        if list(table.columns) != about["columns"] or len(table) != about["rows"]:
-            raise ValueError(f"{about['file']} lacks the {about['rows']} rows of {', '.join(about['columns'])}")
-    except (ValueError, KeyError, EOFError, OSError) as error:
-        raise ValueError(f"Cannot read the recorded table {path}: {error}. Restore it, or record it again.") from error
-    return Record(table, about)
+def names(profile: str) -> list[str]:
+    """The recorded tables of a profile."""
+    folders = [results / profile for results in storage.folders()]
+    whole = {path.stem for folder in folders for path in folder.glob("*.json")}
+    return sorted(whole | {path.parent.name for folder in folders for path in folder.glob("*/*.json")})
+
+
+def load(name: str, profile: str, oldest_format: int = 1) -> Record | None:
+    """All the parts of a table that were recorded at a profile."""
+    return _joined(name, profile, lambda piece: piece.about["format"] >= oldest_format)
+
+
+def described(name: str, dataset: str | None = None) -> Record:
+    """The parts that the book's sentences speak of: seed 0 of one profile, and perhaps only one training set."""
+    found = _joined(name, DESCRIBED, lambda piece: _is_described(piece, dataset))
+    if found is None:
+        raise ValueError(f"{name} is not recorded. Run: uqbook run {name.partition('.')[0]} --profile {DESCRIBED}")
+    return found
+
+
+def undescribed(name: str, dataset: str | None = None) -> list[Record]:
+    """All that `described` leaves out, by profile and training set. No sentence was written for these."""
+    found = []
+    for profile in profiles():
+        pieces = storage.comparable(storage.read(profile, name), name)
+        pieces = [piece for piece in pieces if profile != DESCRIBED or not _is_described(piece, dataset)]
+        found += [_record([p for p in pieces if p.dataset == own]) for own in sorted({p.dataset for p in pieces})]
+    return found
 
 
 def largest(name: str, otherwise: Record | None = None) -> Record:
-    """The table of the largest profile that recorded it, or else `otherwise`."""
-    found = next(filter(None, (load(name, profile) for profile in LARGEST_FIRST)), otherwise)
-    if found is None:
-        raise ValueError(f"No profile has recorded {name}. Run: uqbook run {name.partition('.')[0]} --profile cpu")
-    return found
+    """What released notebooks call. Their sentences too were written for `described`, so no larger profile wins."""
+    if otherwise is not None and name not in names(DESCRIBED):
+        return otherwise
+    return described(name)
 
 
 def scores(profile: str) -> pd.DataFrame:
@@ -109,16 +126,18 @@ def scores(profile: str) -> pd.DataFrame:
     return pd.concat([table[table["resample"] == 0].drop(columns="resample").astype(object) for table in tables])
 
 
-def _write(made: Record, folder: Path, name: str) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    content = made.table.to_csv(index=False, float_format="%.6g", na_rep="nan", lineterminator="\n").encode()
-    file, stale = f"{name}.csv", f"{name}.csv.gz"
-    if len(content) > GZIP_ABOVE:
-        content, file, stale = gzip.compress(content, mtime=0), stale, file
-    partial = folder / f"{name}.partial"
-    partial.write_bytes(content)
-    partial.replace(folder / file)
-    about = {**made.provenance, "file": file, "rows": len(made.table), "columns": list(made.table.columns)}
-    with whole_output(folder / f"{name}.json") as stream:
-        stream.write(json.dumps(about, indent=1) + "\n")
-    (folder / stale).unlink(missing_ok=True)
+def _is_described(piece: Piece, dataset: str | None) -> bool:
+    return piece.about["parameters"]["seed"] == 0 and dataset in (None, piece.dataset)
+
+
+def _joined(name: str, profile: str, wanted: Callable[[Piece], bool]) -> Record | None:
+    pieces = storage.comparable(list(filter(wanted, storage.read(profile, name))), name)
+    return _record(pieces) if pieces else None
+
+
+def _record(pieces: list[Piece]) -> Record:
+    whole = [piece.rows for piece in pieces if piece.about["format"] == 1]
+    parts = sorted((piece for piece in pieces if piece.about["format"] > 1), key=lambda piece: piece[:2])
+    tables = [pd.concat(whole).sort_index()] if whole else []  # in the order of its file
+    about = list({id(piece.about): piece.about for piece in pieces}.values())
+    return Record(pd.concat([*tables, *(piece.rows for piece in parts)], ignore_index=True), about)

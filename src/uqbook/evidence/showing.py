@@ -78,8 +78,8 @@ def setups(profiles: dict[str, dict[str, Any]]) -> pd.DataFrame:
         crops = f"crops of {recipe['shift']} pixels and " if recipe.get("shift") else ""
         return {
             "Training sets": ", ".join(sizes["datasets"]),
-            "Training images": _count(sizes["training_images"]),
-            "Images of each OOD set": _count(sizes["ood_images"]),
+            "Training images": count(sizes["training_images"]),
+            "Images of each OOD set": count(sizes["ood_images"]),
             "Channels of the first stage": f"{64 * network.get('width', 1):.0f}",
             "Stride of the first layer": str(network.get("stem_stride", 1)),
             "Optimiser": f"{recipe['optimiser']}, rate {recipe['learning_rate']}, {recipe['schedule']} schedule",
@@ -99,9 +99,10 @@ def side_study(settings: dict[str, Any]) -> str:
     sizes = settings["classifiers"]["architectures"]
     return (
         f"Ensembles of {sizes['samples']}, trained for {sizes['recipe']['epochs']} epochs on "
-        f"{_count(sizes['training_images'])} images and scored on {_count(sizes['images'])} of each set."
+        f"{count(sizes['training_images'])} images and scored on {count(sizes['images'])} of each set."
     )
 
 
-def _count(images: int) -> str:
+def count(images: int) -> str:
+    """A profile writes 0 for all of them."""
     return f"{images:,}" if images else "all"

@@ -2,9 +2,10 @@
 
 import ast
 import logging
+import signal
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,13 @@ class ChapterError(ValueError):
 
 class _ThisPython(AsyncKernelManager):
     """Starts this interpreter, even where the user has registered another one as "python3"."""
+
+    status: int | None = None  # with which the last kernel of this process was found dead
+
+    async def is_alive(self) -> bool:  # type: ignore[override]
+        if not (alive := await super().is_alive()) and self.provisioner is not None:
+            _ThisPython.status = await self.provisioner.poll()
+        return alive
 
     def __init__(self, **options: Any) -> None:
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
@@ -56,11 +64,18 @@ def check_parameters(script: Path, parameters: Mapping[str, object]) -> None:
 
 
 def execute(
-    script: Path, output: Path, parameters: Mapping[str, object], cwd: Path, *, log_output: bool = False
+    script: Path,
+    output: Path,
+    parameters: Mapping[str, object],
+    cwd: Path,
+    *,
+    log_output: bool = False,
+    only: Set[str] | None = None,
 ) -> None:
     """Run a chapter in `cwd` and save it as the notebook `output`, even if a cell fails.
 
-    With `log_output`, what the cells print is passed on as it comes.
+    With `log_output`, what the cells print is passed on as it comes. With `only`, the cells that have none of these
+    tags are left out.
     """
     check_parameters(script, parameters)
     output = output.resolve()
@@ -69,9 +84,13 @@ def execute(
     logging.getLogger("papermill").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder) / f"{script.stem}.ipynb"
-        nbformat.write(read(script), source)
+        notebook = read(script)
+        notebook.cells = [cell for cell in notebook.cells if not only or only & set(cell.metadata.get("tags", []))]
+        nbformat.write(notebook, source)
+        output.unlink(missing_ok=True)
+        _ThisPython.status = None
         try:
-            papermill.execute_notebook(
+            executed = papermill.execute_notebook(
                 source,
                 # Papermill treats the path as a format string.
                 str(output).replace("{", "{{").replace("}", "}}"),
@@ -93,4 +112,28 @@ def execute(
             failure.add_note("\n".join(error.traceback))
             raise failure from None
         except RuntimeError as error:
-            raise ChapterError(f"{script.stem} lost its kernel, perhaps for lack of memory: {error}") from None
+            raise ChapterError(f"{script.stem} lost its kernel{_running_cell(output)}: {_death(error)}") from None
+    # Papermill takes sys.exit() for a success, though the later cells never ran.
+    for cell in executed.cells:
+        if any(output.get("ename") == "SystemExit" for output in cell.get("outputs", [])):
+            raise ChapterError(f"{script.stem} called sys.exit() in code cell {cell.execution_count}, before its end.")
+
+
+def _running_cell(notebook: Path) -> str:
+    cells = nbformat.read(notebook, 4).cells if notebook.exists() else []
+    for number, cell in enumerate((cell for cell in cells if cell.cell_type == "code"), start=1):
+        if cell.metadata.get("papermill", {}).get("status") != "completed" or cell.metadata.papermill.exception:
+            started = cell.metadata.get("papermill", {}).get("start_time")
+            return f" in code cell {number}, which begins {cell.source.splitlines()[0]!r}" if started else ""
+    return ""
+
+
+def _death(error: RuntimeError) -> str:
+    if (status := _ThisPython.status) is None:
+        return str(error)
+    if status >= 0:
+        return f"it exited with status {status}."
+    name = signal.Signals(-status).name
+    if name == "SIGKILL":
+        return "it was killed (SIGKILL), which the system does when memory runs out. Try fewer jobs at a time."
+    return f"it ended on {name} ({signal.strsignal(-status)})."

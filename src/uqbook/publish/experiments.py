@@ -1,11 +1,26 @@
-"""The chapters that take a profile, and the work that they describe."""
+"""The chapters that take a profile, and the work that they describe.
 
+Three cell tags mark an experiment. "setup" and "jobs" cells describe work and do none, so a dry run needs no second
+list; a "jobs" cell also carries the name of its group. "records" cells run the jobs and record the tables.
+"""
+
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from uqbook.publish.contents import chapters, select
 from uqbook.publish.execute import ChapterError, declared_parameters, read
+
+RECORDING = {"parameters", "setup", "jobs", "records"}  # the cells that recording a part runs
+
+
+class Section(NamedTuple):
+    """A "jobs" cell and the cells after it."""
+
+    tags: list[str]
+    jobs: Any
+    tables: list[str]  # those that it records under a name that is written out
 
 
 def experiments(names: Sequence[str]) -> dict[str, Path]:
@@ -17,19 +32,17 @@ def experiments(names: Sequence[str]) -> dict[str, Path]:
     return found
 
 
-def described_jobs(script: Path, parameters: Mapping[str, object]) -> list[Any]:
-    """The value of `jobs` after each cell tagged "jobs".
-
-    Only those cells and the one tagged "setup" run. They describe work and do none, so a dry run needs no second list.
-    """
-    namespace: dict[str, Any] = dict(parameters)
+def sections(script: Path, parameters: Mapping[str, object]) -> list[Section]:
+    namespace: dict[str, Any] = {"parts": None, **parameters}
     found = []
     for cell in read(script).cells:
         tags = cell.metadata.get("tags", [])
         if {"setup", "jobs"} & set(tags):
             exec(compile(cell.source, str(script), "exec"), namespace)
         if "jobs" in tags:
-            found.append(namespace["jobs"])
+            found.append(Section(tags, namespace["jobs"], []))
+        elif "records" in tags and found:
+            found[-1].tables.extend(re.findall(r'records\.record\(\s*"([\w.-]+)"', cell.source))
     if not found:
         raise ChapterError(f'{script.stem} has no cell tagged "jobs".')
     return found

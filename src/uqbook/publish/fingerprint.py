@@ -2,22 +2,37 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
 
+from uqbook.publish import contents
 from uqbook.sources import PACKAGE, book_root
 
 
 def surroundings() -> str:
-    """A hash of what all chapters share: the library, the recorded results and the installed packages."""
+    """A hash of what all chapters share: the library, the results, the files beside them and the installed packages."""
     versions = sorted(f"{package.name} {package.version}" for package in metadata.distributions())
     results = [_contents(folder / "book" / "results") for folder in (book_root(), Path.cwd())]
-    return _digest(_contents(PACKAGE), results, versions, os.environ.get("UQBOOK_DATA"))
+    chapters = {script.name for script in contents.chapters().values()}
+    # Notebooks there are copies that an editor pairs with the chapters.
+    beside = [
+        (name, digest)
+        for name, digest in _contents(book_root() / "notebooks")
+        if name not in chapters and not name.endswith(".ipynb")
+    ]
+    importable = [path.read_bytes() for path in sorted(Path.cwd().glob("*.py"))]
+    beside += [*_contents(Path("profiles")), ("*.py", _digest(importable))]
+    return _digest(_contents(PACKAGE), results, beside, versions, os.environ.get("UQBOOK_DATA"))
 
 
 def fingerprint(script: Path, parameters: Mapping[str, object], shared: str) -> str:
-    return _digest(script.read_bytes(), sorted(parameters.items()), shared)
+    """It includes the data files whose paths the chapter spells out."""
+    text = script.read_bytes()
+    quoted = re.findall(r"""["']([\w./ -]{1,200}\.\w+)["']""", text.decode("utf-8", "replace"))
+    named = [hashlib.sha256(path.read_bytes()).hexdigest() for path in map(Path, quoted) if path.is_file()]
+    return _digest(text, named, sorted(parameters.items()), shared)
 
 
 def is_current(notebook: Path, key: str) -> bool:

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from uqbook.lab.datasets.composing import Joined
 from uqbook.lab.datasets.images import Images, Split
 from uqbook.lab.datasets.layouts import Layout
 from uqbook.lab.engine.cache import Tensors
 from uqbook.lab.engine.jobs import Workspace
-from uqbook.lab.laboratory import Lab
 
 # As in Schweighofer et al.'s code, which has gaussian_blur in place of CIFAR-10-C's glass_blur.
 CORRUPTIONS = (
@@ -68,12 +66,3 @@ def corrupt(image: np.ndarray, corruption: str, severity: int) -> np.ndarray:
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         result = imagecorruptions.corrupt(padded, severity, corruption, **own_seed)
     return result[margin : margin + side, margin : margin + side, :channels]
-
-
-def shifted(lab: Lab, severity: int) -> Images:
-    """Equally many images of each of `CORRUPTIONS`, in that order."""
-    shift = lab.settings("classifiers")["shift"]
-    if shift["official"]:
-        name = f"{shift['dataset']}-c"
-        return Joined(tuple(lab.split(name, f"{kind}-{severity}", shift["images"]) for kind in CORRUPTIONS))
-    return Corrupted(lab.split(shift["dataset"], "test"), severity, shift["images"])

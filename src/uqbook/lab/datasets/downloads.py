@@ -1,6 +1,7 @@
 """Fill the data folder from official sources. The original files stay in `<name>/downloads/`, and may be deleted."""
 
 import functools
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +23,16 @@ def download(name: str, split: str, folder: Path) -> Path:
         originals.mkdir(parents=True, exist_ok=True)
         with FileLock(originals / "lock"):
             if not target.exists():  # Another process may have written it meanwhile.
-                x, y = source.read(split, *_fetch(source.files, originals, target))
-                with replacing(target) as draft, draft.open("wb") as stream:
-                    np.savez(stream, x=np.ascontiguousarray(x), y=y.astype(np.int64))
+                store(target, *source.read(split, *_fetch(source.files, originals, target)))
     except OSError as error:
         raise ValueError(f"Cannot write {target} ({error}). Choose another folder with --data.") from error
     return target
+
+
+def store(target: Path, x: np.ndarray, y: np.ndarray) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(target) as draft, draft.open("wb") as stream:
+        np.savez(stream, x=np.ascontiguousarray(x), y=y.astype(np.int64))
 
 
 def _source(name: str, split: str, target: Path) -> official.Source:
@@ -48,7 +53,9 @@ def _fetch(files: tuple[official.File, ...], folder: Path, target: Path) -> list
     missing = [file for file in files if not _intact(folder / file.name, file.md5)]
     for done, file in enumerate(missing):
         try:
-            pooch.retrieve(file.url, f"md5:{file.md5}", file.name, folder, progressbar=True)
+            # Zenodo may refuse the default User-Agent.
+            downloader = pooch.HTTPDownloader(True, headers={"User-Agent": f"uqbook/{metadata.version('uqbook')}"})
+            pooch.retrieve(file.url, f"md5:{file.md5}", file.name, folder, downloader=downloader)
         except (OSError, ValueError) as error:  # pooch raises the second for a wrong checksum
             reason = "the download has a wrong checksum" if isinstance(error, ValueError) else _reason(error)
             if (folder / file.name).exists():

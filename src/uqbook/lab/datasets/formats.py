@@ -1,6 +1,7 @@
 """Readers of the data sets' official files. Each gives uint8 images, (N, H, W) or (N, H, W, 3), and their labels."""
 
 import io
+import pickle
 import tarfile
 import tempfile
 import zipfile
@@ -8,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 import numpy as np
+import scipy.io
 import torch
 from PIL import Image
 from torchvision import datasets
@@ -28,17 +30,20 @@ def read_idx(split: str, images: Path, labels: Path) -> Labelled:
         return x.numpy(), datasets.mnist.read_label_file(str(Path(folder, labels.stem))).numpy()
 
 
-def read_cifar(kind: type[datasets.CIFAR10], split: str, archive: Path) -> Labelled:
-    with tempfile.TemporaryDirectory(dir=archive.parent) as folder:
-        extract_archive(archive, folder)
-        found = kind(folder, train=split == "train")
-    return found.data, np.array(found.targets)
+def read_cifar(kind: type[datasets.CIFAR10], split: str, path: Path) -> Labelled:
+    """The batches are pickles, which is safe only because the archive has passed its checksum."""
+    names = [f"{kind.base_folder}/{name}" for name, _ in (kind.train_list if split == "train" else kind.test_list)]
+    with tarfile.open(path) as archive:
+        batches = [pickle.loads(_member(archive, name), encoding="latin1") for name in names]
+    planes = np.concatenate([batch["data"] for batch in batches]).reshape(-1, 3, SIDE, SIDE)
+    labels = np.concatenate([batch.get("labels") or batch["fine_labels"] for batch in batches])
+    return planes.transpose(0, 2, 3, 1), labels
 
 
 def read_svhn(split: str, file: Path) -> Labelled:
     """The digit 0 gets the label 0, where the file has 10."""
-    found = datasets.SVHN(file.parent, split)
-    return found.data.transpose(0, 2, 3, 1), found.labels
+    found = scipy.io.loadmat(file)
+    return found["X"].transpose(3, 0, 1, 2), found["y"].ravel() % 10
 
 
 def read_tiny_imagenet(split: str, path: Path) -> Labelled:
@@ -89,6 +94,7 @@ def _member(archive: tarfile.TarFile, member: str | tarfile.TarInfo) -> bytes:
 
 def _decoded(files: Iterable[bytes], count: int) -> np.ndarray:
     images = (
-        Image.open(io.BytesIO(content)).convert("RGB") for content in tqdm(files, "Decoding", count, unit="image")
+        Image.open(io.BytesIO(content)).convert("RGB")
+        for content in tqdm(files, "Decoding", count, unit="image", delay=2)
     )
     return np.stack([np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BILINEAR)) for image in images])

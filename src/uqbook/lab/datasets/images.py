@@ -16,6 +16,13 @@ from uqbook.lab.engine.jobs import Job, Workspace
 
 PACKED = Path(__file__).parent / "packed"
 
+# A stand-in for SVHN, made of its test images alone. The digits of one house number are neighbours in the file and
+# overlap in the picture, so the cut is not random.
+CUT_FROM = {
+    ("svhn-part", "train"): ("svhn", "test", slice(8000)),
+    ("svhn-part", "test"): ("svhn", "test", slice(8000, None)),
+}
+
 
 @dataclass(frozen=True)
 class Images(Job):
@@ -25,60 +32,84 @@ class Images(Job):
         """The result's size, without computing it."""
         raise NotImplementedError
 
+    def size(self, workspace: Workspace) -> int:
+        layout = self.layout(workspace)
+        return layout.images * layout.channels * layout.side**2
+
 
 @dataclass(frozen=True)
 class Split(Images):
-    """One split of a data set, or a fixed random subset of `count` images. Smaller subsets lie within larger ones."""
+    """One split of a data set, or a random subset of `count` images. A seed's smaller subsets lie within its larger.
+
+    With a seed other than 0, the whole split comes in a random order too.
+    """
 
     name: str
     split: str
     count: int | None = None
     packed: bool = False
+    seed: int = 0
 
     stored: ClassVar[bool] = False
 
-    def path(self, workspace: Workspace) -> Path:
-        return (PACKED if self.packed else workspace.data) / self.name / f"{self.split}.npz"
+    @property
+    def source(self) -> tuple[str, str, slice]:
+        """The data set and split whose file holds the images, and their rows in it."""
+        return CUT_FROM.get((self.name, self.split), (self.name, self.split, slice(None)))
 
-    def fetch(self, workspace: Workspace) -> None:
+    def path(self, workspace: Workspace) -> Path:
+        name, split, _ = self.source
+        return (PACKED if self.packed else workspace.data) / name / f"{split}.npz"
+
+    def prepare(self, workspace: Workspace) -> None:
         """Download the split unless it is there."""
         if not self.path(workspace).exists():
             from uqbook.lab.datasets.downloads import download
 
-            download(self.name, self.split, workspace.data)
+            download(*self.source[:2], workspace.data)
 
     def compute(self, workspace: Workspace) -> Tensors:
-        self.fetch(workspace)
-        x, y, _ = _read(self.path(workspace))
-        if self.count is None or self.count >= len(y):
+        self.prepare(workspace)
+        x, y = (array[self.source[2]] for array in _read(*_version(self.path(workspace))))
+        if not len(y):
+            raise ValueError(f"{self.path(workspace)} has too few images to cut {self.describe()} from.")
+        if not self.seed and (self.count is None or self.count >= len(y)):
             return {"x": x, "y": y}
-        chosen = torch.randperm(len(y), generator=torch.Generator().manual_seed(0))[: self.count]
+        chosen = torch.randperm(len(y), generator=torch.Generator().manual_seed(self.seed))[: self.count]
         return {"x": x[chosen], "y": y[chosen]}
 
     def contents(self, workspace: Workspace) -> str:
-        return _read(self.path(workspace))[2]
+        return _summary(*_version(self.path(workspace)))[0]
 
     def layout(self, workspace: Workspace) -> Layout:
-        if self.path(workspace).exists() or self.split not in OFFICIAL.get(self.name, {}):
-            self.fetch(workspace)
-            x, y, _ = _read(self.path(workspace))
-            whole = Layout(len(x), x.shape[1], x.shape[2], int(y.max()) + 1)
+        name, split, rows = self.source
+        if self.path(workspace).exists() or split not in OFFICIAL.get(name, {}):
+            self.prepare(workspace)
+            whole = _summary(*_version(self.path(workspace)))[1]
         else:
-            whole = OFFICIAL[self.name][self.split]
-        return whole._replace(images=min(whole.images, self.count or whole.images))
+            whole = OFFICIAL[name][split]
+        return whole._replace(images=len(range(whole.images)[rows][: self.count]))
 
     def describe(self) -> str:
         return f"{self.name}/{self.split}" + (f"[{self.count}]" if self.count else "")
 
 
-def _read(path: Path) -> tuple[torch.Tensor, torch.Tensor, str]:
+def _version(path: Path) -> tuple[Path, int, int]:
     status = path.stat()
-    return _read_version(path, status.st_mtime_ns, status.st_size)
+    return path, status.st_mtime_ns, status.st_size
+
+
+@functools.cache
+def _summary(path: Path, modified: int, size: int) -> tuple[str, Layout]:
+    """The SHA-256 of the images and their labels, and their layout."""
+    x, y = _read(path, modified, size)
+    sha = hashlib.sha256(x.permute(0, 2, 3, 1).numpy().data)
+    sha.update(y.numpy().data)
+    return sha.hexdigest(), Layout(len(x), x.shape[1], x.shape[2], int(y.max()) + 1)
 
 
 @functools.lru_cache(maxsize=16)
-def _read_version(path: Path, modified: int, size: int) -> tuple[torch.Tensor, torch.Tensor, str]:
-    """The images, their labels and the SHA-256 of both."""
+def _read(path: Path, modified: int, size: int) -> tuple[torch.Tensor, torch.Tensor]:
     try:
         with np.load(path) as archive:
             x, y = archive["x"], archive["y"]
@@ -92,8 +123,5 @@ def _read_version(path: Path, modified: int, size: int) -> tuple[torch.Tensor, t
         raise ValueError(
             f"{path}: y must hold one integer from 0 up for each of the {len(x)} images, not {y.dtype} {y.shape}."
         )
-    x, y = np.ascontiguousarray(x), y.astype(np.int64)
-    sha = hashlib.sha256(x.data)
-    sha.update(y.data)
-    images = torch.from_numpy(x.reshape(*x.shape[:3], -1)).permute(0, 3, 1, 2)
-    return images, torch.from_numpy(y), sha.hexdigest()
+    images = torch.from_numpy(np.ascontiguousarray(x).reshape(*x.shape[:3], -1)).permute(0, 3, 1, 2)
+    return images, torch.from_numpy(y.astype(np.int64))

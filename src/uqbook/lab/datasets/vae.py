@@ -1,8 +1,8 @@
 """The variational autoencoder behind Ambiguous-MNIST (Kirsch et al., appendix A), and the digits that it mixes."""
 
-import time
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import ClassVar
 
 import torch
 from torch import nn
@@ -11,10 +11,12 @@ from torch.nn import functional as F
 from uqbook.lab.datasets.images import Images
 from uqbook.lab.datasets.layouts import Layout
 from uqbook.lab.engine.cache import Tensors
-from uqbook.lab.engine.hardware import has_bfloat16, seconds_per_image
+from uqbook.lab.engine.checkpoints import Checkpoint
+from uqbook.lab.engine.hardware import has_bfloat16
 from uqbook.lab.engine.jobs import Job, Workspace
+from uqbook.lab.engine.seeds import seeded
+from uqbook.lab.models.costs import seconds_per_image
 from uqbook.lab.models.networks import Network
-from uqbook.lab.models.training import seeded
 
 HIDDEN, LATENT = (512, 256), 32
 BATCH_SIZE, LEARNING_RATE = 128, 1e-3
@@ -42,26 +44,22 @@ class VAE(nn.Module):
 
 @dataclass(frozen=True)
 class TrainedVAE(Job):
-    """Adam, with the rate divided by five at each of the `milestones`. It resumes from its last whole epoch."""
+    """Adam, with the rate divided by five at each of the `milestones`."""
 
     images: Images
     epochs: int
     milestones: tuple[int, ...]
     seed: int
 
+    mixed_precision: ClassVar[bool] = True
+
     def compute(self, workspace: Workspace) -> Tensors:
         x = _flat(workspace.get(self.images)["x"], workspace.device)
         model = self._build(workspace)
         optimiser = torch.optim.Adam(model.parameters(), fused=True)
-        kept = workspace.cache.read(workspace.progress_key(self)) or {
-            "epoch": torch.tensor(0),
-            "seconds": torch.tensor(0.0),
-        }
-        if kept["epoch"]:
-            _restore(model, optimiser, kept)
+        checkpoint = Checkpoint(workspace, self, model, [optimiser])
         autocast = torch.autocast(x.device.type, torch.bfloat16, enabled=has_bfloat16(x.device), cache_enabled=False)
-        for epoch in range(int(kept["epoch"]), self.epochs):
-            start = time.perf_counter()
+        for epoch in checkpoint.steps(int(checkpoint.state.get("epoch", 0)), self.epochs):
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * 0.2 ** sum(epoch >= step for step in self.milestones)
             with seeded(workspace.device, self.seed, epoch + 1):
                 for batch in torch.randperm(len(x), device=x.device).split(BATCH_SIZE):
@@ -70,9 +68,8 @@ class TrainedVAE(Job):
                     loss.backward()
                     optimiser.step()
                     optimiser.zero_grad()
-            kept = {"epoch": torch.tensor(epoch + 1), "seconds": kept["seconds"] + (time.perf_counter() - start)}
-            workspace.cache.write(workspace.progress_key(self), kept | _snapshot(model, optimiser))
-        return kept | model.state_dict()
+            checkpoint.state["epoch"] = torch.tensor(epoch + 1)
+        return checkpoint.state | model.state_dict()
 
     def model(self, workspace: Workspace) -> VAE:
         model, weights = self._build(workspace), workspace.get(self)
@@ -157,17 +154,3 @@ def _perceptron(*sizes: int) -> nn.Sequential:
 
 def _flat(images: torch.Tensor, device: str | torch.device) -> torch.Tensor:
     return images.to(device).flatten(1) / 255
-
-
-def _snapshot(model: VAE, optimiser: torch.optim.Optimizer) -> Tensors:
-    states = optimiser.state_dict()["state"]
-    return model.state_dict() | {f"{n}/{key}": value for n, state in states.items() for key, value in state.items()}
-
-
-def _restore(model: VAE, optimiser: torch.optim.Optimizer, tensors: Tensors) -> None:
-    model.load_state_dict({name: tensors[name] for name in model.state_dict()})
-    keys, whole = ("step", "exp_avg", "exp_avg_sq"), optimiser.state_dict()
-    whole["state"] = {
-        n: {key: tensors[f"{n}/{key}"].clone() for key in keys} for n in whole["param_groups"][0]["params"]
-    }
-    optimiser.load_state_dict(whole)

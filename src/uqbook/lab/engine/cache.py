@@ -1,8 +1,10 @@
 """Costly results on disk, written so that a killed process never leaves a wrong entry."""
 
+import contextlib
 import hashlib
 import logging
 import os
+import time
 from pathlib import Path
 
 import platformdirs
@@ -70,12 +72,28 @@ class Cache:
         except (safetensors.SafetensorError, OSError):
             return torch.tensor(torch.nan)
 
-    def write(self, key: str, tensors: Tensors) -> None:
+    def origin(self, key: str) -> dict[str, str]:
+        """The device, precision and commit that computed an entry; empty for one that was stored without them."""
+        try:
+            with safetensors.safe_open(self.path(key), "pt") as entry:
+                return entry.metadata() or {}
+        except (safetensors.SafetensorError, OSError):
+            return {}
+
+    def write(self, key: str, tensors: Tensors, origin: dict[str, str] | None = None) -> None:
         tensors = {name: value.detach().cpu().contiguous().clone() for name, value in tensors.items()}
         tensors["checksum"] = torch.tensor(list(bytes.fromhex(digest(tensors))), dtype=torch.uint8)
         self.folder.mkdir(parents=True, exist_ok=True)
         with replacing(self.path(key)) as draft:
-            draft.write_bytes(safetensors.torch.save(tensors))
+            draft.write_bytes(safetensors.torch.save(tensors, origin))
 
-    def remove(self, key: str) -> None:
-        self.path(key).unlink(missing_ok=True)
+    def remove_all(self, prefix: str) -> None:
+        for path in self.folder.glob(f"{prefix}*.safetensors"):
+            path.unlink(missing_ok=True)
+
+    def sweep(self) -> None:
+        """Delete what killed processes left half written, once it is too old to be anyone's work in progress."""
+        for draft in self.folder.glob(".uqbook-*.part"):
+            with contextlib.suppress(FileNotFoundError):
+                if time.time() - draft.stat().st_mtime > 3600:
+                    draft.unlink()

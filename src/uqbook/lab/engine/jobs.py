@@ -1,28 +1,32 @@
 """A job describes one costly result. Its fields, some of them other jobs, are everything that the result depends on."""
 
-import hashlib
-import json
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, ClassVar
 
 import torch
 
+from uqbook.lab.engine import keys
 from uqbook.lab.engine.cache import Cache, Tensors
+from uqbook.lab.engine.hardware import device_name, has_bfloat16
+from uqbook.sources import revision
 
 
 @dataclass(frozen=True)
 class Job:
     """Subclass this as a frozen dataclass, and write `compute`."""
 
-    # Raise it when a change to `compute` changes the result, so that old entries are not reused.
+    # Raise it when a change to `compute` changes the result, so that old entries are not reused. A test
+    # pins a tiny job of each kind, and fails if you forget.
     revision: ClassVar[int] = 1
     # The name in its key, for a class that was renamed after entries had been stored.
     stored_as: ClassVar[str] = ""
     # False for a result that is quicker to make again than to store.
     stored: ClassVar[bool] = True
+    # True for a job that computes in bfloat16 where the device has it.
+    mixed_precision: ClassVar[bool] = False
 
     def compute(self, workspace: "Workspace") -> Tensors:
         raise NotImplementedError
@@ -31,12 +35,23 @@ class Job:
         """A rough estimate of `compute`, without the jobs that it needs."""
         return 0.0
 
+    def size(self, workspace: "Workspace") -> int:
+        """Roughly the bytes of its entry in the cache."""
+        return 0
+
+    def prepare(self, workspace: "Workspace") -> None:
+        """Do what needs a network. It runs before any job, on the machine that hands them out."""
+
     def describe(self) -> str:
         return type(self).__name__
 
     def contents(self, workspace: "Workspace") -> str:
         """A hash of whatever the result depends on besides its fields, such as a file."""
         return ""
+
+    @property
+    def kind(self) -> str:
+        return self.stored_as or type(self).__name__
 
     def needs(self) -> list["Job"]:
         return list(jobs_in([getattr(self, field.name) for field in fields(self)]))
@@ -60,8 +75,10 @@ class Workspace:
         return 100 if self.device == "cpu" else 1000
 
     def key(self, job: Job) -> str:
-        text = json.dumps(self._identity(job), sort_keys=True)
-        return f"{(job.stored_as or type(job).__name__).lower()}-{hashlib.sha256(text.encode()).hexdigest()[:24]}"
+        def more(value: Any) -> list[Any] | None:
+            return [value.kind, value.revision, value.contents(self)] if isinstance(value, Job) else None
+
+        return f"{job.kind.lower()}-{keys.hashed(keys.identity(job, more))}"
 
     def has(self, job: Job) -> bool:
         try:
@@ -80,8 +97,8 @@ class Workspace:
                 result = {name: value.detach().cpu() for name, value in job.compute(self).items()}
                 # A job that resumes keeps its own count.
                 result.setdefault("seconds", torch.tensor(time.perf_counter() - start))
-                self.cache.write(key, result)
-                self.cache.remove(self.progress_key(job))
+                self.cache.write(key, result, self._origin(job))
+                self.cache.remove_all(self.progress_key(job))
             return result
 
     def spent(self, job: Job) -> float:
@@ -92,20 +109,19 @@ class Workspace:
         """Where a long job keeps the state that it resumes from. The entry goes when the job is done."""
         return f"{self.key(job)}-progress"
 
-    def _identity(self, value: Any) -> Any:
-        if isinstance(value, tuple):
-            return [self._identity(item) for item in value]
-        if not is_dataclass(value):
-            return value
-        # Defaults are left out, so that a new optional field keeps the old keys valid.
-        identity = {
-            field.name: self._identity(getattr(value, field.name))
-            for field in fields(value)
-            if getattr(value, field.name) != field.default
-        }
-        if isinstance(value, Job):
-            identity["job"] = [value.stored_as or type(value).__name__, value.revision, value.contents(self)]
-        return identity
+    def _origin(self, job: Job) -> dict[str, str]:
+        device = torch.device(self.device)
+        precision = "bfloat16" if job.mixed_precision and has_bfloat16(device) else "float32"
+        return {"device": device_name(device), "precision": precision, "commit": revision(), "torch": torch.__version__}
+
+
+def design(jobs: Iterable[Job]) -> str:
+    """A hash that all runs of one experiment share: that of its jobs and their revisions, without seeds and data."""
+
+    def more(value: Any) -> list[Any] | None:
+        return [value.kind, value.revision] if isinstance(value, Job) else None
+
+    return keys.hashed(sorted({keys.hashed(keys.identity(job, more, without=["seed"])) for job in jobs}))
 
 
 def jobs_in(value: Any) -> Iterator[Job]:

@@ -1,38 +1,46 @@
-"""A dry run: which jobs a run needs, which are cached, and how long the rest may take."""
+"""What a set of jobs will cost in time and on disk, before any of them runs."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+import shutil
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from uqbook.lab.datasets.images import Split
-from uqbook.lab.engine.jobs import Job, Workspace, closure, jobs_in
-
-
-def describe_plan(groups: Mapping[str, Any], workspace: Workspace) -> Iterator[str]:
-    """Lines of text. A job that several groups share is listed under the first."""
-    seen: set[Job] = set()
-    cached, missing, total = 0, 0, 0.0
-    for name, jobs in groups.items():
-        yield name
-        for job in closure(jobs_in(jobs)):
-            if job in seen:
-                continue
-            seen.add(job)
-            if isinstance(job, Split) and not job.path(workspace).exists():
-                yield f"  {'download':>9}  {job.describe()}"
-            elif job.stored and workspace.has(job):
-                cached += 1
-                yield f"  {'cached':>9}  {job.describe()}"
-            elif job.stored:
-                seconds = job.seconds(workspace)
-                missing, total = missing + 1, total + seconds
-                yield f"  {_duration(seconds):>9}  {job.describe()}"
-    yield (
-        f"{cached} jobs are cached and {missing} are to run: about {_duration(total)} one after another on "
-        f"{workspace.device}, judging by one batch through each network."
-    )
+from uqbook.lab.engine.jobs import Job, Workspace, closure
 
 
-def _duration(seconds: float) -> str:
+class Cost(NamedTuple):
+    cached: int
+    missing: int
+    seconds: float  # of the missing jobs, one after another
+    size: int  # the bytes that they add to the cache
+
+
+def cost(jobs: Iterable[Job], workspace: Workspace) -> Cost:
+    stored = [job for job in closure(jobs) if job.stored]
+    missing = [job for job in stored if not workspace.has(job)]
+    seconds, size = sum(job.seconds(workspace) for job in missing), sum(job.size(workspace) for job in missing)
+    return Cost(len(stored) - len(missing), len(missing), seconds, size)
+
+
+def prepare(jobs: Iterable[Job], workspace: Workspace) -> None:
+    """Download all the data and check the disk, so that neither stops a run after days of training."""
+    everything = closure(jobs)
+    for job in everything:
+        job.prepare(workspace)
+    needed = sum(job.size(workspace) for job in everything if job.stored and not workspace.has(job))
+    workspace.cache_folder.mkdir(parents=True, exist_ok=True)
+    if needed > (free := shutil.disk_usage(workspace.cache_folder).free):
+        raise ValueError(
+            f"This run adds about {gigabytes(needed)} to {workspace.cache_folder}, where {gigabytes(free)} are free. "
+            "Name a folder on a larger disk in UQBOOK_CACHE, or record a few parts at a time with --next and empty "
+            "the cache between them."
+        )
+
+
+def duration(seconds: float) -> str:
     if seconds < 120:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def gigabytes(size: float) -> str:
+    return f"{size / 1e9:.1f} GB"

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from uqbook.lab.datasets.images import Split
 from uqbook.lab.engine.jobs import Job, Workspace, closure
 
 if TYPE_CHECKING:
@@ -24,8 +23,8 @@ def run(workspace: Workspace, jobs: Iterable[Job], scheduler: str | None = None)
     """
     everything = closure(jobs)
     for job in everything:
-        if isinstance(job, Split):
-            job.fetch(workspace)  # Here, once: workers may have no network.
+        job.prepare(workspace)
+    workspace.cache.sweep()
     missing = [job for job in everything if job.stored and not workspace.has(job)]
     if scheduler is None or not missing:
         for done, job in enumerate(missing, start=1):

@@ -11,8 +11,9 @@ from uqbook.lab.datasets.images import Images
 from uqbook.lab.datasets.layouts import Layout
 from uqbook.lab.engine.cache import Tensors
 from uqbook.lab.engine.jobs import Workspace
+from uqbook.lab.engine.seeds import seeded
 from uqbook.lab.models.sampling import forward_seconds
-from uqbook.lab.models.training import Trained, seeded
+from uqbook.lab.models.training import Trained
 
 
 def gradient_sign(model: nn.Module, x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:

@@ -28,7 +28,7 @@ class NegativeLogDensity(Job):
 
     def compute(self, workspace: Workspace) -> Tensors:
         body = Ensemble([self.trained.model(workspace)[:-1]])
-        x, y = self.trained.parts(workspace)[0]
+        x, y = self.trained.divided(workspace)[0]
         seen = body.logits(x)[:, 0]
         return {
             str(place): -log_density(seen, y.cpu(), body.logits(workspace.get(images)["x"])[:, 0])

@@ -9,9 +9,10 @@ from torch.utils.data import DataLoader, TensorDataset
 from uqbook import posteriors
 from uqbook.lab.datasets.images import Images
 from uqbook.lab.engine.cache import Tensors
-from uqbook.lab.engine.hardware import seconds_per_image
 from uqbook.lab.engine.jobs import Job, Workspace
-from uqbook.lab.models.training import Trained, seeded
+from uqbook.lab.engine.seeds import seeded
+from uqbook.lab.models.costs import seconds_per_image
+from uqbook.lab.models.training import Trained
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class LaplaceSamples(Samples):
             raise ValueError(f"redraw is a number of images, or 0 for never, not {self.redraw}.")
 
     def compute(self, workspace: Workspace) -> Tensors:
-        model, (x, y) = self.trained.model(workspace), self.trained.parts(workspace)[0]
+        model, (x, y) = self.trained.model(workspace), self.trained.divided(workspace)[0]
         if self.augmented:
             epoch = self.trained.recipe.epochs  # the one that would follow training
             with seeded(workspace.device, self.trained.seed, epoch + 1):
@@ -119,6 +120,11 @@ class Logits(Job):
 
     def seconds(self, workspace: Workspace) -> float:
         return self.samples.passes * forward_seconds(self.samples.single, self.images, workspace)
+
+    def size(self, workspace: Workspace) -> int:
+        trained_on = self.samples.single.images.layout(workspace)
+        samples, classes = getattr(self.samples, "samples", self.samples.passes), trained_on.classes
+        return 4 * self.images.layout(workspace).images * samples * classes
 
     def describe(self) -> str:
         return f"logits of {self.samples.describe()}, on {self.images.describe()}"

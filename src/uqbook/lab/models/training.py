@@ -1,18 +1,17 @@
 """Training a network, as a job that resumes where it was stopped."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import ClassVar
 
-import numpy as np
 import torch
 from torch import nn
 
 from uqbook.lab.datasets.images import Images
 from uqbook.lab.engine.cache import Tensors
-from uqbook.lab.engine.hardware import seconds_per_image
+from uqbook.lab.engine.checkpoints import Checkpoint, named, under
 from uqbook.lab.engine.jobs import Job, Workspace
+from uqbook.lab.engine.seeds import seeded
+from uqbook.lab.models.costs import counts, seconds_per_image
 from uqbook.lab.models.loop import train_epoch
 from uqbook.lab.models.networks import Network
 from uqbook.lab.models.recipes import Recipe
@@ -28,29 +27,42 @@ class Trained(Job):
     images: Images
     seed: int
 
+    mixed_precision: ClassVar[bool] = True
+
+    @property
+    def revision(self) -> int:  # type: ignore[override]
+        return 1 if self._snapshots == self.recipe.snapshots else 2
+
+    @property
+    def _snapshots(self) -> tuple[int, ...]:
+        """Under `keep_best` the final weights are not the last epoch's, so a series of snapshots needs that too."""
+        wanted, last = self.recipe.snapshots, self.recipe.epochs
+        return (*wanted, last) if wanted and self.recipe.keep_best and last not in wanted else wanted
+
     def compute(self, workspace: Workspace) -> Tensors:
-        (x, y), held_out = self.parts(workspace)
+        (x, y), held_out = self.divided(workspace)
         with seeded(workspace.device, self.seed):
             model = self._build(workspace)
         optimisers = self.recipe.optimisers(model)
-        kept: Tensors = {"epoch": torch.tensor(0), "best": torch.tensor(-1.0), "seconds": torch.tensor(0.0)}
-        if (progress := workspace.cache.read(workspace.progress_key(self))) is not None:
-            kept = _under("kept", progress)
-            _restore(model, optimisers, progress)
-        for epoch in range(int(kept["epoch"]), self.recipe.epochs):
-            start = time.perf_counter()
+        checkpoint = Checkpoint(workspace, self, model, optimisers)
+        kept = checkpoint.state
+        for epoch in checkpoint.steps(int(kept.get("epoch", 0)), self.recipe.epochs):
             with seeded(workspace.device, self.seed, epoch + 1):
                 train_epoch(model, optimisers, self.recipe, x, y, epoch)
                 accuracy = self._accuracy(model, *held_out, epoch) if self.recipe.keep_best else float(epoch)
             weights = {name: value.to("cpu", copy=True) for name, value in model.state_dict().items()}
             if not all(value.isfinite().all() for value in weights.values()):
                 raise ValueError(f"Training diverged in epoch {epoch + 1} of {self.describe()}: lower the rate.")
-            if accuracy > kept["best"]:
-                kept |= _named("final", weights) | {"best": torch.tensor(accuracy)}
-            if epoch + 1 in self.recipe.snapshots:
-                kept |= _named(str(epoch + 1), weights)
-            kept |= {"epoch": torch.tensor(epoch + 1), "seconds": kept["seconds"] + (time.perf_counter() - start)}
-            workspace.cache.write(workspace.progress_key(self), _named("kept", kept) | _snapshot(model, optimisers))
+            if accuracy > kept.get("best", -1):
+                kept |= named("final", weights) | {"best": torch.tensor(accuracy)}
+            if epoch + 1 in self._snapshots:
+                checkpoint.put_aside(str(epoch + 1), weights)
+            kept["epoch"] = torch.tensor(epoch + 1)
+        for name in map(str, self._snapshots):
+            if (snapshot := checkpoint.take_back(name)) is None:  # It was damaged meanwhile.
+                checkpoint.discard()
+                return self.compute(workspace)
+            kept |= named(name, snapshot)
         return kept
 
     def model(self, workspace: Workspace, epoch: int | None = None) -> nn.Sequential:
@@ -58,10 +70,12 @@ class Trained(Job):
         with seeded(workspace.device, 0):  # Leave the caller's random numbers alone.
             model = self._build(workspace)
         last = epoch is None or (epoch == self.recipe.epochs and not self.recipe.keep_best)
-        model.load_state_dict(_under("final" if last else str(epoch), workspace.get(self)))
+        if not last and epoch not in self._snapshots:
+            raise ValueError(f"The recipe keeps no snapshot of epoch {epoch}: add it to `snapshots`.")
+        model.load_state_dict(under("final" if last else str(epoch), workspace.get(self)))
         return model.eval()
 
-    def parts(self, workspace: Workspace) -> list[tuple[torch.Tensor, torch.Tensor]]:
+    def divided(self, workspace: Workspace) -> list[tuple[torch.Tensor, torch.Tensor]]:
         """The images and labels to train on, then those held out, on the device."""
         images = workspace.get(self.images)
         x, y = images["x"].to(workspace.device), images["y"].to(workspace.device)
@@ -72,6 +86,9 @@ class Trained(Job):
     def seconds(self, workspace: Workspace) -> float:
         layout = self.images.layout(workspace)
         return self.recipe.epochs * layout.images * seconds_per_image(self.network, layout, workspace.device, True)
+
+    def size(self, workspace: Workspace) -> int:
+        return 4 * counts(self.network, *self.images.layout(workspace)[1:3]).weights * (1 + len(self._snapshots))
 
     def describe(self) -> str:
         kind = self.network.architecture + (" with dropout" if self.network.dropout else "")
@@ -84,40 +101,3 @@ class Trained(Job):
     def _accuracy(self, model: nn.Module, x: torch.Tensor, y: torch.Tensor, epoch: int) -> float:
         x, y = self.recipe.shuffled(x, y, epoch)  # The authors' held-out images are augmented too.
         return (Ensemble([model]).logits(x)[:, 0].argmax(-1) == y.cpu()).float().mean().item()
-
-
-@contextmanager
-def seeded(device: str, *entropy: int) -> Iterator[None]:
-    """Draw torch's random numbers from `entropy` alone, and restore the global generator afterwards."""
-    target = torch.device(device)
-    with torch.random.fork_rng([target] if target.type == "cuda" else []):
-        torch.manual_seed(int(np.random.SeedSequence(entropy).generate_state(1)[0]))
-        yield
-
-
-def _named(prefix: str, tensors: Tensors) -> Tensors:
-    return {f"{prefix}/{name}": value for name, value in tensors.items()}
-
-
-def _under(prefix: str, tensors: Tensors) -> Tensors:
-    return {name.partition("/")[2]: value for name, value in tensors.items() if name.startswith(f"{prefix}/")}
-
-
-def _snapshot(model: nn.Module, optimisers: list[torch.optim.Optimizer]) -> Tensors:
-    tensors = _named("model", model.state_dict())
-    states = {weight: state for optimiser in optimisers for weight, state in optimiser.state.items()}
-    for name, weight in model.named_parameters():
-        tensors |= _named(f"state of {name}", states[weight])
-    return tensors
-
-
-def _restore(model: nn.Module, optimisers: list[torch.optim.Optimizer], tensors: Tensors) -> None:
-    model.load_state_dict(_under("model", tensors))
-    names = {weight: name for name, weight in model.named_parameters()}
-    for optimiser in optimisers:
-        for weight in optimiser.param_groups[0]["params"]:
-            # Fused optimisers need each state in its weight's memory layout.
-            optimiser.state[weight] = {
-                key: torch.empty_like(weight).copy_(value) if value.ndim else value.to(weight.device, copy=True)
-                for key, value in _under(f"state of {names[weight]}", tensors).items()
-            }

@@ -1,6 +1,5 @@
-"""Pool-based active learning (Schweighofer et al., B.7), as a job that resumes from its last whole round."""
+"""Pool-based active learning (Schweighofer et al., B.7), as a job that resumes where it was stopped."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
@@ -12,13 +11,14 @@ from torch.nn import functional as F
 import uqbook
 from uqbook.lab.datasets.images import Images
 from uqbook.lab.engine.cache import Tensors
-from uqbook.lab.engine.hardware import seconds_per_image
+from uqbook.lab.engine.checkpoints import Checkpoint
 from uqbook.lab.engine.jobs import Job, Workspace
+from uqbook.lab.engine.seeds import seeded
 from uqbook.lab.laboratory import Lab
+from uqbook.lab.models.costs import seconds_per_image
 from uqbook.lab.models.networks import Network
 from uqbook.lab.models.recipes import Recipe
 from uqbook.lab.models.side_by_side import HIDDEN, SideBySide, small_cnn, stack, train
-from uqbook.lab.models.training import seeded
 from uqbook.lab.studies.profiles import made
 
 # TU, AU and EU of B2, B3, C2 and C3 are these six, since AU(B) is TU(B/C2) and EU(B2) is zero.
@@ -70,11 +70,9 @@ class Campaign(Job):
         order = torch.randperm(len(images["y"]), generator=torch.Generator().manual_seed(0)).to(workspace.device)
         cut = len(order) - round(len(order) * self.recipe.held_out)
         pool, held_out = order[:cut], (images["x"][order[cut:]], images["y"][order[cut:]])
-        state = _on(
-            workspace, workspace.cache.read(workspace.progress_key(self)) or self._start(workspace, pool, images["y"])
-        )
-        for round_ in range(len(state["labels"]), self.budget.rounds):
-            start = time.perf_counter()
+        checkpoint = Checkpoint(workspace, self)
+        state = checkpoint.state = _on(workspace, self._start(workspace, pool, images["y"]) | checkpoint.state)
+        for round_ in checkpoint.steps(len(state["labels"]), self.budget.rounds):
             with seeded(workspace.device, self.seed, round_ + 1):
                 networks = self._trained(workspace, state, images, held_out)
                 masks = F.dropout(torch.ones(self.passes, 2, HIDDEN), self.dropout)
@@ -87,8 +85,6 @@ class Campaign(Job):
                 else:
                     state["fit"] = self._fit(networks, masks, images, state["labelled"])
             state |= {f"weights/{index}": weight.detach() for index, weight in enumerate(networks.weights)}
-            state["seconds"] = state["seconds"] + (time.perf_counter() - start)
-            workspace.cache.write(workspace.progress_key(self), state)
         return {name: value for name, value in state.items() if not name.startswith("weights/")}
 
     def seconds(self, workspace: Workspace) -> float:
@@ -116,8 +112,12 @@ class Campaign(Job):
         if 0 < self.budget.candidates < total:
             raise ValueError(f"Some candidates may be labelled already, so there must be at least {total} of them.")
         none = torch.empty(len(STRATEGIES), 0)
-        counts = {"labels": torch.empty(0, dtype=torch.long), "seconds": torch.tensor(0.0)}
-        return {"labelled": first.repeat(len(STRATEGIES), 1), "accuracy": none, "wrong": none.bool(), **counts}
+        return {
+            "labelled": first.repeat(len(STRATEGIES), 1),
+            "accuracy": none,
+            "wrong": none.bool(),
+            "labels": none[0].long(),
+        }
 
     def _trained(
         self, workspace: Workspace, state: Tensors, images: Tensors, held_out: tuple[torch.Tensor, torch.Tensor]
@@ -192,7 +192,7 @@ def campaigns(lab: Lab) -> dict[Setting, Campaign]:
         raise ValueError(f"Active learning has no budget for {min(unknown)}: choose {' or '.join(sizes['budgets'])}.")
     return {
         Setting(posterior, dataset, run): Campaign(
-            lab.split(dataset, "train"),
+            lab.training_split(dataset, run),
             lab.split(dataset, "test", sizes["test_images"]),
             made(Budget, sizes["budgets"][dataset]),
             made(Recipe, sizes["recipe"]),
@@ -201,7 +201,7 @@ def campaigns(lab: Lab) -> dict[Setting, Campaign]:
             further_epochs=sizes["further_epochs"],
             **posteriors[posterior],
         )
-        for dataset, run, posterior in product(sizes["datasets"], range(sizes["runs"]), posteriors)
+        for (_, dataset, run), posterior in product(lab.parts("active-learning"), posteriors)
     }
 
 

@@ -37,21 +37,21 @@ DIRTY = Training("ambiguity", 0.5, "lenet")
 
 
 class DirtyMNIST:
-    """One generator serves all runs, as one published data set would."""
+    """The digits of one run. Each run has a generator and training images of its own."""
 
-    def __init__(self, lab: Lab) -> None:
-        self.lab = lab
+    def __init__(self, lab: Lab, run: int = 0) -> None:
+        self.lab, self.run = lab, run
         self.sizes: dict[str, Any] = lab.settings("dirty-mnist")
         self.generator: dict[str, Any] = self.sizes["generator"]
         start, stop = self.generator["rows"]
-        self.digits = Rows(lab.split("mnist", "train", stop), start, stop) if start else self._clean("train", stop)
-        self.vae = TrainedVAE(self.digits, self.generator["epochs"], self.generator["milestones"], lab.seed_of(0))
+        self.digits = Rows(self._clean("train", stop), start, stop) if start else self._clean("train", stop)
+        self.vae = TrainedVAE(self.digits, self.generator["epochs"], self.generator["milestones"], lab.seed_of(run))
 
     def judged(self, split: str, architecture: str = "lenet") -> Logits:
         """The judges' logits for all candidates. Those for testing have only test digits as parents."""
         recipe = made(Recipe, self.generator["recipe"])
         judges = tuple(
-            Trained(Network(architecture), recipe, self.digits, self.lab.seed_of(0, judge))
+            Trained(Network(architecture), recipe, self.digits, self.lab.seed_of(self.run, judge))
             for judge in range(self.generator["judges"])
         )
         parents = self.digits if split == "train" else self._clean("test")
@@ -68,7 +68,7 @@ class DirtyMNIST:
         if judges == NO_JUDGES:
             return Mixtures(self.vae, self._clean(split), rows, self._seed(split), halves=True)
         if judges == "lenet" and self.sizes["official"]:
-            return self.lab.split("ambiguous-mnist", split, rows)
+            return self._split("ambiguous-mnist", split, rows)
         return Rows(self.regenerated(split, judges), 0, rows)
 
     def training(self, kind: Training, rows: int) -> Images:
@@ -79,7 +79,7 @@ class DirtyMNIST:
             dirty = round(kind.training_share * rows)
             return Joined((self._clean("train", rows - dirty), self.ambiguous("train", dirty, kind.training_judges)))
         clean = self._clean("train", rows)
-        return NoisyLabels(clean, kind.training_share, self.lab.seed_of(0)) if kind.noise == "labels" else clean
+        return NoisyLabels(clean, kind.training_share, self.lab.seed_of(self.run)) if kind.noise == "labels" else clean
 
     def tests(self) -> dict[str, Images]:
         count = self.sizes["test_images"]
@@ -90,14 +90,19 @@ class DirtyMNIST:
         }
 
     def classifier(self, architecture: str, run: int) -> Trained:
-        """One of Figure 1's networks."""
+        """One of Figure 1's networks, on the digits of `run`."""
         model = self.sizes["models"][architecture]
         network = made(Network, {"architecture": architecture, **model["network"]})
-        images = self.training(DIRTY, self.sizes["training_rows"])
+        images = DirtyMNIST(self.lab, run).training(DIRTY, self.sizes["training_rows"])
         return Trained(network, made(Recipe, model["recipe"]), images, self.lab.seed_of(run, FIRST_CLASSIFIER))
 
     def _clean(self, split: str, count: int = 0) -> Images:
-        return self.lab.split("mnist", split, count)
+        return self._split("mnist", split, count)
+
+    def _split(self, name: str, split: str, count: int) -> Images:
+        return (
+            self.lab.training_split(name, self.run, count) if split == "train" else self.lab.split(name, split, count)
+        )
 
     def _seed(self, split: str) -> int:
-        return self.lab.seed_of(0, 1 + (split == "test"))
+        return self.lab.seed_of(self.run, 1 + (split == "test"))

@@ -9,6 +9,7 @@ from uqbook.lab.models.networks import Network
 from uqbook.lab.models.recipes import Recipe
 from uqbook.lab.models.sampling import DropoutSamples, EnsembleSamples, LaplaceSamples, Samples
 from uqbook.lab.models.training import Trained
+from uqbook.lab.studies.classifiers import as_the_authors_do
 from uqbook.lab.studies.dirty_mnist import CLEAN, FIRST_CLASSIFIER, JUDGES, NO_JUDGES, DirtyMNIST, Training
 from uqbook.lab.studies.profiles import made
 
@@ -21,7 +22,7 @@ class Sweep:
         self.lab, self.data = lab, DirtyMNIST(lab)
         self.sizes: dict[str, Any] = lab.settings("which-paper")
         self.network = made(Network, self.sizes["network"])
-        self.runs = range(self.sizes["runs"])
+        self.runs = [part.run for part in lab.parts("which-paper")]
         self.trainings = [
             CLEAN,
             *(Training("ambiguity", share, "lenet") for share in self.sizes["ambiguous_shares"]),
@@ -30,7 +31,7 @@ class Sweep:
         ]
 
     def member(self, training: Training, run: int, number: int = 0) -> Trained:
-        images = self.data.training(training, self.sizes["training_rows"])
+        images = DirtyMNIST(self.lab, run).training(training, self.sizes["training_rows"])
         seed = self.lab.seed_of(run, FIRST_CLASSIFIER + number)
         return Trained(self.network, made(Recipe, self.sizes["recipe"]), images, seed)
 
@@ -43,11 +44,14 @@ class Sweep:
         with_dropout = replace(first, network=replace(self.network, dropout=self.sizes["dropout"]))
         return {
             "ensemble": self.ensemble(training, run, self.sizes["members"]),
-            "laplace": LaplaceSamples(first, samples),
-            "dropout": DropoutSamples(with_dropout, samples),
+            "laplace": as_the_authors_do(LaplaceSamples(first, samples)),
+            "dropout": as_the_authors_do(DropoutSamples(with_dropout, samples)),
         }
 
-    def other_ambiguous(self) -> dict[str, Images]:
+    def tests(self, run: int) -> dict[str, Images]:
+        return DirtyMNIST(self.lab, run).tests()
+
+    def other_ambiguous(self, run: int = 0) -> dict[str, Images]:
         """Ambiguous test digits that were picked in other ways than the paper's."""
-        count = self.data.sizes["test_images"]
-        return {judges: self.data.ambiguous("test", count, judges) for judges in [*list(JUDGES)[1:], NO_JUDGES]}
+        data, count = DirtyMNIST(self.lab, run), self.data.sizes["test_images"]
+        return {judges: data.ambiguous("test", count, judges) for judges in [*list(JUDGES)[1:], NO_JUDGES]}
