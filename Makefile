@@ -4,7 +4,7 @@ BIN := .venv/bin
 # One thread a process: the tests are spread over the cores instead.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: book test test-site lint constraints clean
+.PHONY: book test test-site test-lab lint constraints clean
 
 book: .venv/installed
 	$(BIN)/uqbook build
@@ -14,6 +14,10 @@ test: .venv/installed
 
 test-site: book
 	$(PYTEST) -m site tests/site
+
+# The rehearsal uses all the cores by itself.
+test-lab: .venv/installed
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m laboratory tests/lab tests/released
 
 lint: .venv/installed
 	$(BIN)/ruff check .

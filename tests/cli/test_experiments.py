@@ -9,6 +9,7 @@ import pytest
 
 from uqbook import MEASURES
 from uqbook.cli import experiments
+from uqbook.cli.run import run
 
 TINY = """base = "quick"
 [classifiers]
@@ -36,23 +37,27 @@ def folder(tmp_path, monkeypatch):
 
 def test_a_run_records_in_the_current_folder_and_a_dry_run_does_nothing(folder, capsys):
     def plan():
-        experiments.run("tiny", ["selective-prediction"], dry_run=True)
-        return capsys.readouterr().out.splitlines()[-1]
+        run("tiny", ["selective-prediction"], dry_run=True)
+        lines = capsys.readouterr().out.splitlines()
+        return " ".join([*lines[1].split()[:2], lines[-1]])
 
-    assert plan().startswith("0 jobs are cached and 7 are to run")  # three networks, one Laplace fit, three logits
+    # three networks, one Laplace fit, three logits
+    assert plan().startswith("classifiers/mnist/0 missing 0 jobs are cached and 7 are to run")
     assert [path.name for path in folder.iterdir()] == ["profiles"]
 
     command = ["run", "selective-prediction", "--profile", "tiny", "--scheduler", "local:1"]
     subprocess.run([sys.executable, "-c", "from uqbook.cli import main; main()", *command], check=True)
-    assert plan().startswith("7 jobs are cached and 0 are to run")
+    assert plan().startswith("classifiers/mnist/0 recorded 7 jobs are cached and 0 are to run")
     experiments.results("tiny")
     scores = printed(capsys)
     assert set(scores["measure"]) == {*MEASURES, "random"} and scores["value"].between(0, 1).all()
+    (folder / "profiles" / "tiny.toml").write_text(TINY.replace("= 200", "= 150"))
+    assert plan().startswith("classifiers/mnist/0 outdated 0 jobs")
 
 
 def test_a_dry_run_of_the_paper_profile_needs_no_data(folder, capsys):
-    experiments.run("paper", ["dirty-mnist"], data=folder / "data", dry_run=True)
-    assert "download  ambiguous-mnist/train" in capsys.readouterr().out
+    run("paper", ["dirty-mnist"], data=folder / "data", dry_run=True)
+    assert ": ambiguous-mnist, fashion-mnist, mnist." in capsys.readouterr().out
     assert not (folder / "data").exists()
 
 
@@ -82,9 +87,11 @@ def test_every_claim_is_printed_with_its_criteria_and_a_verdict_only_with_its_nu
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: experiments.run("huge"), "Unknown profile"),
-        (lambda: experiments.run("quick", ["identities"]), "takes no profile"),
-        (lambda: experiments.run("quick", device="abacus"), "cannot be used here"),
+        (lambda: run("huge"), "Unknown profile"),
+        (lambda: run("quick", ["identities"]), "takes no profile"),
+        (lambda: run("quick", part=["classifiers/cifar10"]), "There is no part"),
+        (lambda: run("quick", ["adversarial"], part=["which-paper"]), "belongs to adversarial"),
+        (lambda: run("quick", device="abacus"), "cannot be used here"),
         (lambda: experiments.results("tiny"), "no recorded scores"),
         (lambda: experiments.claims("tiny"), "no recorded tables"),
     ],

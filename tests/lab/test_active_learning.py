@@ -6,6 +6,7 @@ import torch
 from scipy import special, stats
 
 from uqbook.lab.datasets.images import Split
+from uqbook.lab.engine import checkpoints
 from uqbook.lab.engine.jobs import Workspace
 from uqbook.lab.laboratory import Lab
 from uqbook.lab.models.recipes import Recipe
@@ -93,6 +94,7 @@ def test_an_interrupted_campaign_repeats_one_round_and_ends_the_same(campaign, t
             raise KeyboardInterrupt
 
     monkeypatch.setattr(active_learning, "train", interrupted)
+    monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN_SAVES", 0)
     with pytest.raises(KeyboardInterrupt):
         Workspace(tmp_path, tmp_path).get(campaign)
     resumed = Workspace(tmp_path, tmp_path).get(campaign)

@@ -1,4 +1,4 @@
-"""What the cache promises: a kill loses at most one epoch, and damage is noticed."""
+"""What the cache promises: a killed job resumes, damage is noticed, and no key outlives its result."""
 
 import pickle
 import subprocess
@@ -10,10 +10,13 @@ import numpy as np
 import pytest
 import torch
 
+from uqbook.lab.datasets.composing import Rows
 from uqbook.lab.datasets.images import Split
 from uqbook.lab.models import training
+from uqbook.lab.models.density import NegativeLogDensity
 from uqbook.lab.models.networks import Network
 from uqbook.lab.models.recipes import Recipe
+from uqbook.lab.models.sampling import DropoutSamples, LaplaceSamples, Logits
 from uqbook.lab.models.training import Trained
 
 DIGITS = Split("mnist", "train", 200, packed=True)
@@ -32,12 +35,12 @@ def epochs(monkeypatch):
     return seen
 
 
-def test_a_killed_process_resumes_from_its_last_epoch_to_the_same_weights(fresh_workspace, epochs):
+def test_a_killed_process_resumes_from_its_checkpoint_to_the_same_weights(fresh_workspace, epochs):
     job, workspace = replace(JOB, recipe=replace(JOB.recipe, epochs=60, shift=1)), fresh_workspace()
     program = f"import pickle; workspace, job = pickle.loads({pickle.dumps((workspace, job))!r}); workspace.get(job)"
     progress = workspace.progress_key(job)
     with subprocess.Popen([sys.executable, "-c", program]) as child:
-        while child.poll() is None and not workspace.cache.peek(progress, "kept/epoch") >= 2:
+        while child.poll() is None and not workspace.cache.peek(progress, "kept/epoch") >= 1:
             time.sleep(0.005)
         child.kill()
     done = int(workspace.cache.read(progress)["kept/epoch"])
@@ -96,3 +99,31 @@ def test_the_key_follows_the_recipe_the_seed_and_the_images_but_not_the_folder(f
         keys.append(workspace.key(own))
     assert len(set(keys)) == 5
     assert fresh_workspace("elsewhere").key(JOB) == keys[0]
+
+
+def test_jobs_whose_results_have_not_changed_have_the_keys_of_the_release(fresh_workspace):
+    assert fresh_workspace().key(JOB) == "trained-edfd76e3f91ce5a048c66ba5"
+    assert (
+        fresh_workspace().key(Logits(DropoutSamples(JOB, 3), Rows(DIGITS, 0, 10))) == "logits-8f0ddfd9cdb3664e9421e82a"
+    )
+    assert fresh_workspace().key(LaplaceSamples(JOB, 3)) == "laplacesamples-3a50d337b1b7712c6b8af11e"
+    assert fresh_workspace().key(NegativeLogDensity(JOB, (DIGITS,))) == "surprise-eb7e92de0a17c46c97d42fbf"
+
+
+def test_a_changed_default_and_a_changed_architecture_change_the_key(fresh_workspace, monkeypatch):
+    workspace = fresh_workspace()
+    before = workspace.key(JOB)
+    monkeypatch.setattr(Network.__dataclass_fields__["width"], "default", 0.5)
+    assert workspace.key(replace(JOB, network=Network("lenet", width=0.5))) != before == workspace.key(JOB)
+    monkeypatch.setattr(Network, "revision", 2)
+    assert workspace.key(JOB) != before
+
+
+@pytest.mark.parametrize("half", [False, True])
+def test_an_entry_keeps_the_precision_that_computed_it(fresh_workspace, monkeypatch, half):
+    workspace, logits = fresh_workspace(), Logits(LaplaceSamples(JOB, 2), DIGITS)
+    monkeypatch.setattr("uqbook.lab.engine.jobs.has_bfloat16", lambda device: half)
+    workspace.get(logits)
+    found = [workspace.cache.origin(workspace.key(job)) for job in (JOB, logits)]
+    assert [origin["precision"] for origin in found] == ["bfloat16" if half else "float32", "float32"]
+    assert found[0].keys() == {"device", "precision", "commit", "torch"}

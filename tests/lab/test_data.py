@@ -44,6 +44,14 @@ def test_a_wrong_data_set_is_refused_with_its_cause(saved, arrays, message):
         saved(**arrays).get(Split("own", "test"))
 
 
+def test_svhn_part_trains_on_the_first_8000_test_images_and_tests_on_the_rest(fresh_workspace):
+    workspace, parts = fresh_workspace(), [Split("svhn-part", split) for split in ("train", "test")]
+    assert [part.layout(workspace).images for part in parts] == [8000, 18_032]
+    (workspace.data / "svhn").mkdir(parents=True)
+    np.savez(workspace.data / "svhn" / "test.npz", x=np.zeros((8002, 1, 1, 3), np.uint8), y=np.arange(8002))
+    assert [workspace.get(part)["y"].tolist() for part in parts] == [list(range(8000)), [8000, 8001]]
+
+
 @pytest.fixture
 def own_profile(tmp_path, monkeypatch):
     def load(text):

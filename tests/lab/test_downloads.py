@@ -96,6 +96,7 @@ def mirror(tmp_path_factory, monkeypatch):
     class Handler(SimpleHTTPRequestHandler):
         def log_message(self, *arguments):
             mirror.requests.append(self.path)
+            mirror.agent = self.headers["User-Agent"]
 
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=mirror.folder)) as server:
         mirror.port = server.server_port
@@ -122,6 +123,7 @@ def test_idx_files(name, mirror, tmp_path, capsys):
     mirror.offer(name, IDX)
     assert_holds(download(name, "test", tmp_path), *DIGITS["t10k"])
     assert mirror.requests == [f"/{IMAGES}", f"/{LABELS}"]
+    assert mirror.agent.startswith("uqbook/")
     assert "100%" in capsys.readouterr().err
     assert_holds(download(name, "train", tmp_path), *DIGITS["train"])
 
@@ -129,7 +131,7 @@ def test_idx_files(name, mirror, tmp_path, capsys):
 @pytest.mark.parametrize(
     ("name", "kind", "key"), [("cifar10", datasets.CIFAR10, "labels"), ("cifar100", datasets.CIFAR100, "fine_labels")]
 )
-def test_cifar_batches(name, kind, key, mirror, tmp_path, monkeypatch):
+def test_cifar_batches(name, kind, key, mirror, tmp_path):
     batches = [file for file, _ in kind.train_list + kind.test_list]
     x, y = pixels(len(batches), 2, 32, 32, 3), pixels(len(batches), 2) % 10
     # A row holds the red plane, then the green, then the blue.
@@ -138,10 +140,6 @@ def test_cifar_batches(name, kind, key, mirror, tmp_path, monkeypatch):
         file: pickle.dumps({"data": rows[i], key: y[i].tolist(), "coarse_labels": [19, 19]})
         for i, file in enumerate(batches)
     }
-    files[kind.meta["filename"]] = meta = pickle.dumps({kind.meta["key"]: list("abcdefghij")})
-    for listing in ("train_list", "test_list"):
-        monkeypatch.setattr(kind, listing, [[file, md5(files[file])] for file, _ in getattr(kind, listing)])
-    monkeypatch.setitem(kind.meta, "md5", md5(meta))
     mirror.offer(name, {kind.filename: tar({f"{kind.base_folder}/{file}": files[file] for file in files})})
     assert_holds(download(name, "train", tmp_path), np.concatenate(x[:-1]), y[:-1].ravel())
     assert_holds(download(name, "test", tmp_path), x[-1], y[-1])
@@ -149,11 +147,10 @@ def test_cifar_batches(name, kind, key, mirror, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("split", ["train", "test"])
-def test_svhn_calls_its_zeros_ten(split, mirror, tmp_path, monkeypatch):
+def test_svhn_calls_its_zeros_ten(split, mirror, tmp_path):
     x, file = pixels(4, 32, 32, 3), f"{split}_32x32.mat"
     labels = np.array([[5], [10], [1], [9]], np.uint8)
     content = saved(partial(scipy.io.savemat, mdict={"X": x.transpose(1, 2, 3, 0), "y": labels}))
-    monkeypatch.setitem(datasets.SVHN.split_list, split, ["", file, md5(content)])
     mirror.offer("svhn", {file: content})
     assert_holds(download("svhn", split, tmp_path), x, [5, 0, 1, 9])
 

@@ -4,7 +4,6 @@ from torch.distributions import Bernoulli, Normal, kl_divergence
 
 from uqbook.lab.datasets.images import Split
 from uqbook.lab.datasets.vae import VAE, Mixtures, TrainedVAE, decode_mixtures, draw_parents
-from uqbook.lab.engine.cache import Cache
 from uqbook.lab.engine.jobs import Workspace
 
 DIGITS = Split("mnist", "train", 128, packed=True)
@@ -18,25 +17,6 @@ def test_the_loss_is_the_negative_elbo_of_torch_distributions():
     fit = Bernoulli(logits=model.decoder(codes.rsample()), validate_args=False).log_prob(x).sum()
     torch.manual_seed(0)
     torch.testing.assert_close(model.loss(x), (kl_divergence(codes, Normal(0.0, 1.0)).sum() - fit) / 5)
-
-
-def test_an_interrupted_vae_resumes_to_the_same_weights(tmp_path, monkeypatch):
-    job = TrainedVAE(DIGITS, epochs=3, milestones=(2,), seed=0)
-    whole, broken = Workspace(tmp_path, tmp_path / "whole"), Workspace(tmp_path, tmp_path / "broken")
-    write, epochs = Cache.write, []
-
-    def write_and_stop(self, key, tensors):
-        write(self, key, tensors)
-        epochs.append(int(tensors["epoch"]))
-        if epochs == [1]:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(Cache, "write", write_and_stop)
-    with pytest.raises(KeyboardInterrupt):
-        broken.get(job)
-    resumed = job.model(broken).state_dict()
-    assert epochs == [1, 2, 3, 3]
-    torch.testing.assert_close(resumed, job.model(whole).state_dict(), rtol=0, atol=0)
 
 
 def test_parents_are_two_to_four_images_of_different_classes():

@@ -98,12 +98,21 @@ def test_a_named_chapter_may_link_to_pages_left_out_but_not_to_nothing(book):
         rerun(["first"])
 
 
-@pytest.mark.parametrize("changed", ["notebooks/first.py", "src/measures/rules.py", "book/results/cpu/first.csv"])
-def test_the_fingerprint_follows_the_chapter_the_library_and_the_results(book, changed):
+@pytest.mark.parametrize(
+    "changed",
+    [
+        *("notebooks/first.py", "src/measures/rules.py", "book/results/cpu/first.csv", "notebooks/helper.py"),
+        *("notebooks/data/coins.csv", "helper.py", "profiles/own.toml", "elsewhere/named.csv"),
+    ],
+)
+def test_the_fingerprint_follows_the_chapter_the_library_the_results_and_the_files_that_it_may_read(book, changed):
     def key(**parameters):
         return fingerprint.fingerprint(chapters()["first"], parameters, fingerprint.surroundings())
 
+    append(book / "notebooks/first.py", '# "elsewhere/named.csv"\n')
+    append(book / "elsewhere/named.csv", "1")
     before = key()
+    append(book / "notebooks/second.py", "# Another chapter is no concern of this one.\n")
     append(book / "src/__pycache__/rules.pyc", "compiled")
     assert key() == before != key(seed=1)
     append(book / changed, "\n")

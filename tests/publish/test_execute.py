@@ -34,6 +34,21 @@ def test_the_kernel_is_this_python_in_the_given_folder(script, tmp_path, monkeyp
     assert (tmp_path / "out" / "{x}.ipynb").is_file()
 
 
-def test_a_kernel_that_dies_names_its_chapter(script, tmp_path):
-    with pytest.raises(ChapterError, match="^chapter lost its kernel"):
-        execute(script("import os\nos._exit(1)"), tmp_path / "out.ipynb", {}, tmp_path)
+@pytest.mark.parametrize(
+    ("death", "words"),
+    [
+        ("os._exit(3)", "exited with status 3"),
+        ("os.kill(os.getpid(), signal.SIGSEGV)", "SIGSEGV"),
+        ("os.kill(os.getpid(), signal.SIGKILL)", "killed .* memory"),
+    ],
+)
+def test_a_dead_kernel_names_the_cell_and_the_cause_and_blames_memory_only_if_killed(script, tmp_path, death, words):
+    with pytest.raises(ChapterError, match=f"^chapter lost its kernel in code cell 3, .*{words}") as caught:
+        execute(script(f"import os, signal\n\n# %%\n{death}\n\n# %%\n1"), tmp_path / "out.ipynb", {}, tmp_path)
+    assert ("memory" in str(caught.value)) == ("SIGKILL" in death)
+
+
+@pytest.mark.parametrize("call", ["sys.exit()", "sys.exit(0)", "sys.exit(2)", "exit()"])
+def test_a_chapter_that_exits_has_failed(script, tmp_path, call):
+    with pytest.raises(ChapterError, match="code cell [23]"):
+        execute(script(f"import sys\n{call}\n\n# %%\nimport time; time.sleep(3)"), tmp_path / "out.ipynb", {}, tmp_path)

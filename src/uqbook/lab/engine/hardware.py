@@ -17,7 +17,10 @@ def has_bfloat16(device: torch.device) -> bool:
     """Only native support counts: emulation is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    # oneDNN may have been told to use less than the processor has.
+    return (
+        device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    )
 
 
 def device_name(device: torch.device) -> str:

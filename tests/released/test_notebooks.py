@@ -1,0 +1,41 @@
+"""The notebooks that students hold, as `uqbook copy --solutions` wrote them in each release."""
+
+import ast
+import zipfile
+from pathlib import Path
+from types import ModuleType
+
+import nbformat
+import papermill
+import pytest
+
+from uqbook.publish.execute import _ThisPython
+
+NOTEBOOKS = {
+    f"{archive.stem.removeprefix('notebooks-')}/{file.stem}": file
+    for archive in Path(__file__).parent.glob("notebooks-*.zip")
+    for file in zipfile.Path(archive).iterdir()
+}
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_every_import_and_every_name_taken_from_a_module_exists(name):
+    cells = nbformat.reads(NOTEBOOKS[name].read_text(encoding="utf-8"), 4).cells
+    nodes = list(ast.walk(ast.parse("\n".join(cell.source for cell in cells if cell.cell_type == "code"))))
+    imported = {}
+    exec("\n".join(ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)), imported)
+    ours = {k: v for k, v in imported.items() if isinstance(v, ModuleType) and v.__name__.startswith("uqbook")}
+    used = {(n.value.id, n.attr) for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.value, ast.Name)}
+    assert "Page" in imported or name.endswith("equation-map")
+    assert [f"{module}.{attr}" for module, attr in used if module in ours and not hasattr(ours[module], attr)] == []
+
+
+@pytest.mark.laboratory
+@pytest.mark.parametrize("name", ["af8eb84/posterior-samples", "af8eb84/dirty-mnist", "af8eb84/which-paper"])
+def test_a_notebook_runs(name, tmp_path):
+    (tmp_path / "in.ipynb").write_bytes(NOTEBOOKS[name].read_bytes())
+    done = papermill.execute_notebook(
+        tmp_path / "in.ipynb", None, cwd=tmp_path, kernel_manager_class=_ThisPython, progress_bar=False
+    )
+    shown = [output.get("data", {}).get("text/html", "") for cell in done.cells for output in cell.get("outputs", [])]
+    assert sum("<figure" in html for html in shown) > 5
