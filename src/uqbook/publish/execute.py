@@ -88,6 +88,7 @@ def execute(
         notebook.cells = [cell for cell in notebook.cells if not only or only & set(cell.metadata.get("tags", []))]
         nbformat.write(notebook, source)
         output.unlink(missing_ok=True)
+        begun: list[nbformat.NotebookNode] = []
         _ThisPython.status = None
         try:
             executed = papermill.execute_notebook(
@@ -99,6 +100,7 @@ def execute(
                 kernel_manager_class=_ThisPython,
                 # At ERROR, the kernel may report the interrupt that shuts it down.
                 extra_arguments=["--log-level=CRITICAL"],
+                on_cell_execute=lambda cell, **_: begun.append(cell),
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 start_timeout=300,
@@ -112,20 +114,12 @@ def execute(
             failure.add_note("\n".join(error.traceback))
             raise failure from None
         except RuntimeError as error:
-            raise ChapterError(f"{script.stem} lost its kernel{_running_cell(output)}: {_death(error)}") from None
+            cell = f" in code cell {len(begun)}, which begins {begun[-1].source.splitlines()[0]!r}" if begun else ""
+            raise ChapterError(f"{script.stem} lost its kernel{cell}: {_death(error)}") from None
     # Papermill takes sys.exit() for a success, though the later cells never ran.
     for cell in executed.cells:
         if any(output.get("ename") == "SystemExit" for output in cell.get("outputs", [])):
             raise ChapterError(f"{script.stem} called sys.exit() in code cell {cell.execution_count}, before its end.")
-
-
-def _running_cell(notebook: Path) -> str:
-    cells = nbformat.read(notebook, 4).cells if notebook.exists() else []
-    for number, cell in enumerate((cell for cell in cells if cell.cell_type == "code"), start=1):
-        if cell.metadata.get("papermill", {}).get("status") != "completed" or cell.metadata.papermill.exception:
-            started = cell.metadata.get("papermill", {}).get("start_time")
-            return f" in code cell {number}, which begins {cell.source.splitlines()[0]!r}" if started else ""
-    return ""
 
 
 def _death(error: RuntimeError) -> str:
