@@ -129,7 +129,8 @@ for name in experiments([]):
     before = sum(seconds.values())
     for part in records.names("cpu"):
         if part.partition(".")[0] == name:
-            seconds = records.load(part, "cpu").provenance["jobs"] | seconds
+            for piece in records.load(part, "cpu").pieces:
+                seconds = piece["jobs"] | seconds
     minutes[name] = (sum(seconds.values()) - before) / 60
 page.glue(hours=sum(seconds.values()) / 3600)
 page.table(

@@ -127,7 +127,7 @@ def test_a_table_of_format_1_opens_whole(folder, name):
     found = records.load(name, "cpu")
     expected = pd.read_csv(RELEASED / "cpu" / f"{name}.csv", keep_default_na=False)
     pd.testing.assert_frame_equal(found.table, expected)
-    assert "seed 0, device cpu, on cifar10" in found.source and records.load(name, "cpu", oldest_format=2) is None
+    assert "seed 0, device cpu, on cifar10" in found.source and records.load(name, "cpu", stored_as=2) is None
 
 
 def test_parts_join_a_table_of_format_1_which_goes_with_its_last_part(folder):

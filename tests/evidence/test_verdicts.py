@@ -25,13 +25,13 @@ def like_the_paper(runs=(5, 17)):
 def judge(monkeypatch):
     """`judge(cpu=rows)` makes these the only recorded tables, and gives the verdicts at `cpu`."""
 
-    def judge(format=2, **tables):
-        def load(name, profile, oldest_format=1):
-            there = name == "misclassification" and profile in tables and format >= oldest_format
-            return records.Record(tables[profile], {"format": format}) if there else None
+    def judge(earlier=None, **tables):
+        def load(name, profile, stored_as):
+            table = ({"cpu": earlier} if stored_as == 1 else tables).get(profile)
+            return records.Record(table, [{}]) if name == "misclassification" and table is not None else None
 
         monkeypatch.setattr(records, "load", load)
-        monkeypatch.setattr(records, "profiles", lambda: list(tables), raising=False)
+        monkeypatch.setattr(records, "profiles", lambda: list(tables))
         return verdicts(["cpu"], "misclassification").set_index("id", drop=False)
 
     return judge
@@ -70,12 +70,19 @@ def test_three_sets_leave_a_claim_about_four_untested(judge):
 
 
 def test_runs_that_were_seen_before_the_criteria_are_shown_and_not_counted(judge):
-    table = judge(format=1, cpu=like_the_paper())
+    table = judge(earlier=like_the_paper())
     assert table.loc["S09", ["verdict", "not_counted"]].tolist() == ["untested", "reproduced (earlier runs)"]
     assert "seen before" in card(table, "S09")
     assert "earlier runs (not counted)" in showing.claims_of("misclassification")
     assert "seen before" not in card(judge(cpu=like_the_paper()), "S09")
     assert not any("counted" in column for column in showing.claims_of("misclassification"))
+
+
+def test_earlier_runs_do_not_fill_the_gaps_among_new_ones(judge):
+    rows = like_the_paper()
+    table = judge(earlier=rows.query("dataset == 'cifar10'"), cpu=rows.query("dataset != 'cifar10'"))
+    assert table.loc["S09", "verdict"] == "untested"
+    assert table.loc["S09", "not_counted"].endswith("(earlier runs, CIFAR-10 only)")
 
 
 def test_a_chapter_shows_the_verdict_at_cpu_and_other_profiles_beside_it(judge):

@@ -16,6 +16,7 @@ NAMES = {
     "lenet": "LeNet",
     "vgg16": "VGG-16",
     "resnet18": "ResNet-18",
+    "whitened-resnet": "Small whitened ResNet",
     "wide-resnet-28-10": "Wide-ResNet-28-10",
     "densenet169": "DenseNet-169",
     "regnet-y-800mf": "RegNet-Y 800MF",

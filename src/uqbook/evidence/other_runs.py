@@ -16,7 +16,10 @@ Drawing = Callable[[pd.DataFrame], Figure]
 
 
 def show(page: Page, name: str, what: str, drawing: Drawing, dataset: str | None = None) -> None:
-    """A figure for each other profile and training set of the table `name`. `dataset` is the one in the text."""
+    """A figure for each other profile and training set of the table `name`.
+
+    `dataset` is the one in the text: None for all of them, and "" for none.
+    """
     for found in records.undescribed(name, dataset):
         trained_on = found.provenance.get("dataset")
         about = f"{what} at the profile {found.profile}" + f", trained on {scores.title(trained_on)}" * bool(trained_on)

@@ -87,9 +87,9 @@ def names(profile: str) -> list[str]:
     return sorted(whole | {path.parent.name for folder in folders for path in folder.glob("*/*.json")})
 
 
-def load(name: str, profile: str, oldest_format: int = 1) -> Record | None:
-    """All the parts of a table that were recorded at a profile."""
-    return _joined(name, profile, lambda piece: piece.about["format"] >= oldest_format)
+def load(name: str, profile: str, stored_as: int | None = None) -> Record | None:
+    """All the parts of a table that were recorded at a profile, or those of them that have one format."""
+    return _joined(name, profile, lambda piece: stored_as in (None, piece.about["format"]))
 
 
 def described(name: str, dataset: str | None = None) -> Record:
@@ -111,10 +111,11 @@ def undescribed(name: str, dataset: str | None = None) -> list[Record]:
 
 
 def largest(name: str, otherwise: Record | None = None) -> Record:
-    """What released notebooks call. Their sentences too were written for `described`, so no larger profile wins."""
+    """What released notebooks call. Their sentences too were written for `described`, so nothing larger wins."""
     if otherwise is not None and name not in names(DESCRIBED):
         return otherwise
-    return described(name)
+    on_cifar10 = any(piece.dataset == "cifar10" for piece in storage.read(DESCRIBED, name))
+    return described(name, "cifar10" if on_cifar10 else None)
 
 
 def scores(profile: str) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import math
 import pkgutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import pandas as pd
 
@@ -16,10 +17,10 @@ from uqbook.evidence.intervals import Interval
 
 COLUMNS = ["id", "paper", "claim", "profile", "published", "ours", "verdict"]
 COLUMNS += ["published_verdict", "criteria", "not_counted"]
-# Tables of an older format were seen before the criteria were fixed, so they decide no verdict.
-FIRST_COUNTED_FORMAT = 2
+# The tables of format 1 were seen before the criteria were fixed, so they decide no verdict, alone or among others.
+COUNTED, EARLIER = 2, 1
 
-Load = Callable[[str, str], records.Record | None]
+Load = Callable[[str, str, int], records.Record | None]
 
 
 @dataclass(frozen=True)
@@ -95,13 +96,10 @@ def tally(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _evidence(claim: Claim, profile: str, load: Load) -> Evidence | None:
-    if (record := load(claim.table, profile)) is None:
-        return None
-    earlier = record.provenance["format"] < FIRST_COUNTED_FORMAT
     cell = [replace(claim, sets=["cifar10"])] if len(claim.sets) > 1 and "cifar10" in claim.sets else []
-    for asked in [claim, *cell]:
-        if ours := findings(asked, record.table):
-            caveats = _caveats(asked, record)
+    for stored_as, asked in product([COUNTED, EARLIER], [claim, *cell]):
+        if (record := load(claim.table, profile, stored_as)) and (ours := findings(asked, record.table)):
+            caveats, earlier = _caveats(asked, record), stored_as == EARLIER
             return Evidence(profile, ours, published_findings(asked), caveats, asked is not claim, earlier)
     return None
 

@@ -139,8 +139,9 @@ def _summary(table: pd.DataFrame) -> pd.DataFrame:
     means = []
     if table["task"].iloc[0] in ("ood", "ood-architectures"):
         means = [rows.assign(against=MEAN)]
-    if rows["dataset"].nunique() > 1 and table["task"].iloc[0] != "active-learning":
-        means.append((means[0] if means else rows).assign(dataset=MEAN))
+    if table["task"].iloc[0] != "active-learning":
+        several = rows.groupby("architecture")["dataset"].transform("nunique") > 1
+        means.append((means[0] if means else rows)[several].assign(dataset=MEAN))
     rows = pd.concat([rows, *means], ignore_index=True)
     theirs = rows.groupby(keys, sort=False)["published"].mean(skipna=False).reset_index()
     return summarise(rows, keys).dropna(subset="value").merge(theirs)
