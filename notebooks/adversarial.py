@@ -29,7 +29,7 @@ import uqbook
 from uqbook import plots
 from uqbook.evidence import other_runs, published, records, showing
 from uqbook.evidence.intervals import interval, ranking, select, summarise
-from uqbook.evidence.scoring import histogram, measure_table, separate
+from uqbook.evidence.scoring import AUROC, histogram, measure_table, separate
 from uqbook.exercises import check
 from uqbook.lab.laboratory import Lab
 from uqbook.lab.models.attacks import Attacked
@@ -70,7 +70,7 @@ page.table(table, caption="The victim's own entropy falls. Only the other member
 study = Classifiers(lab)
 attack = study.sizes["attack"]
 
-jobs = {}
+jobs = attacks = {}
 for setting in study.settings:
     samples, images = study.samples(setting), study.test(setting, attack["images"])
     jobs[setting] = {"clean": Logits(samples, images)}
@@ -94,15 +94,19 @@ page.figure(
 # adversarial images with their own clean originals, as the authors' code does. (The paper's text uses all correctly
 # classified images as the clean set.) The *flipped* task takes **low** uncertainty as the sign of an attack.
 
-# %% tags=["records"]
-outcomes = {}
-for setting, job in jobs.items():
-    right = {name: (lab.logits(each)[:, 0].argmax(-1) == lab.labels(each)).numpy() for name, each in job.items()}
-    for method in ["fgsm", "pgd"]:
-        fooled = right["clean"] & ~right[method]
-        pair = [measure_table(lab.logits(job[name]))[fooled] for name in ("clean", method)]
-        outcomes[setting, method] = (*pair, fooled[right["clean"]].mean() if right["clean"].any() else np.nan)
 
+# %% tags=["records"]
+def outcome(clean, attacked):
+    """The measures before and after each successful attack, and the share of those."""
+    before, after = lab.logits(clean), lab.logits(attacked)
+    right = (before[:, 0].argmax(-1) == lab.labels(clean)).numpy()
+    fooled = right & (after[:, 0].argmax(-1) != lab.labels(clean)).numpy()
+    success = fooled[right].mean() if right.any() else np.nan
+    return measure_table(before)[fooled], measure_table(after)[fooled], success
+
+
+# %% tags=["records", "hide-cell"]
+outcomes = {(s, name): outcome(job["clean"], job[name]) for s, job in jobs.items() for name in ["fgsm", "pgd"]}
 tables = []
 for (setting, method), (clean, attacked, _) in outcomes.items():
     tables.append(separate(clean, attacked, study.resamples).assign(task=method, **setting._asdict()))
@@ -242,6 +246,50 @@ for method in ["fgsm", "pgd"]:
     other_runs.show(page, "adversarial", f"The AUROC against {draw.title(method)}", figure, "cifar10")
 
 # %% [markdown]
+# ## How strong an attack?
+#
+# The same $\epsilon$ is a nudge to one network and a knockout to another. So two studies that share a strength may
+# still measure different things. We repeat FGSM against the ensemble at several strengths, and draw the AUROC over the
+# share of the attacks that succeed. That axis means the same for every network.
+
+# %% tags=["jobs", "classifiers", "hide-cell"]
+jobs = swept = {}
+for setting in study.settings:
+    if setting.posterior == "ensemble":
+        samples, images = study.samples(setting), study.test(setting, attack["images"])
+        for strength in attack["sweep"]:
+            altered = Attacked(samples.single, images, "fgsm", strength, attack["steps"])
+            swept[setting, strength] = Logits(samples, images), Logits(samples, altered)
+
+# %% tags=["records", "hide-cell"]
+lab.run(swept)
+tables = []
+for (setting, strength), pair in swept.items():
+    before, after, success = outcome(*pair)
+    found = [separate(before, after, study.resamples, AUROC), pd.DataFrame([{"metric": "success", "value": success}])]
+    tables.append(pd.concat(found).assign(strength=strength, **setting._asdict()))
+live_sweep = records.record("adversarial.strengths", tables, lab, task="fgsm-strengths")
+
+
+# %% tags=["hide-input"]
+def by_success(table):
+    fooled = 100 * ranking(select(table, metric="success"), "strength")
+    areas = summarise(select(table, metric="auroc"), ["posterior", "measure", "strength"])
+    areas["fooled"] = areas["strength"].map(fooled)
+    labels = "Attacks that succeed (%)", "AUROC"
+    return draw.curves(areas, "fooled", "posterior", ["TU(B/C2)", "AU(C)", "EU(C2)"], labels, in_words=True)
+
+
+page.figure(
+    by_success(live_sweep.table),
+    caption=f"FGSM at strengths of {', '.join(map(str, attack['sweep']))} out of 255, against the networks trained for "
+    f"this page. {showing.error_bars(live_sweep.table)}",
+    alt="The AUROC of three measures against the share of FGSM attacks that succeed.",
+    source=live_sweep.source,
+)
+other_runs.show(page, "adversarial.strengths", "FGSM at several strengths", by_success, "")
+
+# %% [markdown]
 # ## The verdicts
 #
 # The page {ref}`claims` has the criteria, which were fixed before the run, and the numbers.
@@ -324,7 +372,7 @@ def transfer(logits, labels):
 
 assert check("adversarial-3", transfer)
 for setting in study.settings[:3]:
-    job = jobs[setting]["pgd"]
+    job = attacks[setting]["pgd"]
     print(f"{draw.title(setting.posterior)}: {transfer(lab.logits(job), lab.labels(job)):.0%}")
 
 # %% [markdown] tags=["solution"]

@@ -23,13 +23,15 @@ scheduler = None
 parts = None
 
 # %% tags=["setup", "hide-cell"]
+from itertools import product
+
 import seaborn as sns
 
 import uqbook
 from uqbook import plots
 from uqbook.evidence import other_runs, published, records, showing
 from uqbook.evidence.intervals import ranking, select, summarise
-from uqbook.evidence.scoring import measure_table, separate
+from uqbook.evidence.scoring import AUROC, measure_table, separate
 from uqbook.exercises import check
 from uqbook.lab.laboratory import Lab
 from uqbook.lab.models.sampling import Logits
@@ -220,6 +222,42 @@ page.figure(
 # is the easier of the two sets for the paper's networks and the harder for ours. On both sets, mutual information
 # trails entropy by more than in the paper. {ref}`posterior-samples` saw such a gap shrink with training.
 #
+# ### Sharper logits
+#
+# Long training makes a network sure of itself. We can imitate that for free: multiply every logit by a factor above 1.
+# No member changes its predicted class, but each moves toward 0 and 1. AU(C) then shrinks, and more of the entropy
+# counts as mutual information. In the limit the members only vote, and all of the entropy is mutual information.
+
+# %% tags=["jobs", "classifiers", "hide-cell"]
+jobs = ensembles = {setting: job for setting, job in requests(study).items() if setting.posterior == "ensemble"}
+
+# %% tags=["records", "hide-cell"]
+lab.run(ensembles)
+tables = []
+for (setting, job), factor in product(ensembles.items(), [0.5, 1, 1.5, 2.5, 4, 8]):
+    sharpened = {name: measure_table(factor * lab.logits(each)) for name, each in job.items()}
+    for name in study.ood(setting):
+        table = separate(sharpened["test"], sharpened[name], study.resamples, AUROC)
+        tables.append(table.assign(against=name, factor=factor, **setting._asdict()))
+live_sharp = records.record("ood-detection.sharpness", tables, lab, task="ood-sharpness")
+
+
+# %% tags=["hide-input"]
+def by_factor(table):
+    summary = summarise(table, ["against", "measure", "factor"])
+    shown, labels = ["TU(B/C2)", "AU(C)", "EU(C2)"], ("Factor on the logits", "AUROC")
+    return draw.curves(summary, "factor", "against", shown, labels, in_words=True)
+
+
+page.figure(
+    by_factor(live_sharp.table),
+    caption=f"The ensemble trained for this page, with its logits scaled. {showing.error_bars(live_sharp.table)}",
+    alt="The AUROC of three measures against the factor on the logits, in one panel for each OOD set.",
+    source=live_sharp.source,
+)
+other_runs.show(page, "ood-detection.sharpness", "The ensemble with its logits scaled", by_factor, "")
+
+# %% [markdown]
 # ### Other architectures
 
 # %% tags=["jobs", "architectures", "hide-cell"]

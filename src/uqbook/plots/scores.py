@@ -42,6 +42,8 @@ TITLES = {
     "misclassification": "Misclassification",
 }
 
+IN_WORDS = {"TU(B/C2)": "Entropy", "AU(C)": "Mean entropy of the members", "EU(C2)": "Mutual information"}
+
 BASELINE = {"color": "0.25", "linestyle": "--"}
 
 
@@ -111,14 +113,17 @@ def against_published(summary: pd.DataFrame, by: str) -> Figure:
     return fig
 
 
-def curves(summary: pd.DataFrame, x: str, by: str, measures: Sequence[str], labels: tuple[str, str]) -> Figure:
+def curves(
+    summary: pd.DataFrame, x: str, by: str, measures: Sequence[str], labels: tuple[str, str], in_words: bool = False
+) -> Figure:
     """A line with its interval for each of `measures`."""
     fig, parts = panels(summary, by, sharex=True, sharey=True)
     for ax, part in parts:
         for name in measures:
             line = part[part["measure"] == name].sort_values(x)
             style: dict[str, Any] = BASELINE if name == "random" else {"color": colour(name), "marker": marker(name)}
-            band(ax, line, x, label=name, markevery=max(1, len(line) // 5), **style)
+            label = IN_WORDS[name] if in_words else name
+            band(ax, line, x, label=label, markevery=max(1, len(line) // 5), **style)
         ax.set_xlabel(labels[0])
     parts[0][0].set_ylabel(labels[1])
     legend(fig, parts[0][0], columns=min(4, len(measures)))
