@@ -81,11 +81,11 @@ def test_timms_drop_rate_can_be_shared_but_attention_and_stochastic_depth_cannot
             Dropout(model).logits(inputs)
 
 
-@pytest.mark.parametrize("name", ["gpt-2", "t5"])
-def test_a_tokens_measures_are_those_of_its_text_alone(name):
+@pytest.mark.parametrize(("name", "more"), [("gpt-2", {}), ("t5", {}), ("t5", {"decoder_input_ids": 1 + MASK})])
+def test_a_tokens_measures_are_those_of_its_text_alone(name, more):
     members = [MODELS[name]()[0].eval() for _ in range(2)]
     labels = TEXT["input_ids"].masked_fill(MASK == 0, -100)
-    batch = TEXT | {"labels": labels}
+    batch = TEXT | {"labels": labels} | more
     short = {key: value[1:, :4] for key, value in batch.items()}
     found = Ensemble(members).measures([batch, short], "mutual_information", class_axis=-1)["mutual_information"]
     assert torch.equal(found.isnan(), torch.cat([MASK, MASK[1:]]) == 0)

@@ -90,12 +90,23 @@ def test_the_same_examples_give_the_same_draws(same):
         (3, torch.tensor([0, torch.nan]), "NaN"),
         (3, torch.tensor([-100, -100]), "Every target is ignored"),
         (3, None, "must be \\(x, y\\)"),
-        (2001, torch.tensor([0, 1]), "limit is 2,000"),
+        (5001, torch.tensor([0, 1]), "limit is 5,000"),
     ],
 )
 def test_targets_that_do_not_fit_are_refused(outputs, y, message):
     with pytest.raises(ValueError, match=message):
         Laplace(nn.Linear(2, outputs), [(torch.ones(2, 2), y)])
+
+
+@pytest.mark.parametrize("bias", [True, False])
+@pytest.mark.parametrize("likelihood", ["classification", "regression"])
+def test_the_closed_form_for_many_outputs_gives_the_draws_of_laplace_torch(monkeypatch, likelihood, bias):
+    model, y = nn.Linear(4, 3, bias), torch.randn(700, 3) if likelihood == "regression" else torch.arange(700) % 3
+    data = loader(torch.randn(700, 4) + 1, y)
+    theirs = Laplace(model, data, likelihood=likelihood).draws
+    monkeypatch.setattr("uqbook.posteriors.laplace.MANY_OUTPUTS", 0)
+    monkeypatch.delattr("laplace.curvature.curvlinops.KFACLinearOperator")
+    torch.testing.assert_close(Laplace(model, data, likelihood=likelihood).draws, theirs, atol=1e-4, rtol=0)
 
 
 def test_a_last_layer_with_an_adapter_is_refused():

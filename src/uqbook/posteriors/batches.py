@@ -53,7 +53,7 @@ def _batch(item: Any, signature: Signature) -> Batch:
 def _by_name(item: Mapping[str, Any], signature: Signature) -> Batch:
     keys = [key for key in TARGETS if key in item and key not in signature.required]
     values = {key: value for key, value in item.items() if key not in keys}
-    if signature.decodes_labels and "labels" in keys and "decoder_input_ids" not in item:
+    if signature.decodes_labels and "labels" in keys and "decoder_input_ids" not in item and item["labels"].ndim == 2:
         values["labels"] = item["labels"].contiguous()
     batch = Batch(values, by_name=True, targets=item[keys[0]] if len(keys) == 1 else None)
     if not batch.tensors:

@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch import nn
 
+IGNORED = -100  # the label that torch's cross-entropy and Hugging Face skip
+
 
 @dataclass(frozen=True)
 class Signature:
@@ -65,11 +67,10 @@ class Batch:
     def kept(self, shape: tuple[int, ...]) -> torch.Tensor:
         """Which of the outputs, of this shape without the classes, are not padding."""
         if len(shape) == 2:
-            mask = self.values.get("decoder_attention_mask")
-            if mask is None and "labels" in self.values:
-                mask = self.values["labels"] != -100
-            elif mask is None and "decoder_input_ids" not in self.values:
-                mask = self.values.get("attention_mask")
+            decodes = "labels" in self.values or "decoder_input_ids" in self.values
+            mask = self.values.get("decoder_attention_mask" if decodes else "attention_mask")
+            if mask is None and decodes and self.targets is not None:
+                mask = self.targets != IGNORED
             if mask is not None and mask.shape == shape:
                 return mask.bool().cpu()
         return torch.ones(shape, dtype=torch.bool)

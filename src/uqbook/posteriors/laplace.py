@@ -4,6 +4,7 @@ import itertools
 import math
 import warnings
 from collections.abc import Iterable, Iterator, Sized
+from functools import partial
 from typing import Any
 
 import torch
@@ -18,8 +19,9 @@ from uqbook.posteriors.precision import without_tf32
 from uqbook.posteriors.state import evaluating
 from uqbook.posteriors.targets import observations
 
-MAX_OUTPUTS = 2000  # the time of a fit grows with the cube
-HESSIAN_ENTRIES = 1 << 26  # laplace-torch holds a matrix of outputs by outputs for each row of a batch
+MAX_OUTPUTS = 5000  # the curvature is a matrix of outputs by outputs, which is decomposed
+MANY_OUTPUTS = 256  # beyond these, the curvature is taken in closed form
+ROWS = 1000  # laplace-torch holds such a matrix for each row of a batch
 
 
 class Laplace(LastLayer):
@@ -28,7 +30,7 @@ class Laplace(LastLayer):
     The trained model (the MAP) comes first, then `samples - 1` draws, each one model for every input, batch and call.
 
     Args:
-        model: It must end in an `nn.Linear` with at most 2,000 outputs. A classifier with one logit z is binary, and
+        model: It must end in an `nn.Linear` with at most 5,000 outputs. A classifier with one logit z is binary, and
             gives the two logits (0, z). A 16-bit model is fitted and sampled in float32.
         training_loader: Batches of `(x, y)`, or dicts with "labels". Tokens with the label -100 are left out.
             Multi-label targets are refused.
@@ -64,6 +66,8 @@ class Laplace(LastLayer):
             data = _Features(model, training_loader, regression)
             self._layer, self._binary = data.layer, data.layer.out_features == 1 and not regression
             fitted = library.KronLLLaplace(data.head, "bernoulli" if self._binary else likelihood, last_layer_name="0")
+            if data.layer.out_features > MANY_OUTPUTS:
+                fitted.backend.kron = partial(_closed_form, data.head, regression)
             fitted.fit(data)
             start = 1.0
             if regression:
@@ -116,11 +120,10 @@ class _Features:
         if self._regression:
             self.squared_error += (outputs[kept] - y).square().sum().item()
             self.count += y.numel()
-        rows = max(1, HESSIAN_ENTRIES // self.layer.out_features**2)
-        return list(zip(features[kept].split(rows), y.split(rows), strict=True)) if len(y) else []
+        return list(zip(features[kept].split(ROWS), y.split(ROWS), strict=True)) if len(y) else []
 
 
-def _plain_copy(layer: nn.Linear, features: torch.Tensor, outputs: torch.Tensor) -> nn.Module:
+def _plain_copy(layer: nn.Linear, features: torch.Tensor, outputs: torch.Tensor) -> nn.Sequential:
     if layer.out_features > MAX_OUTPUTS:
         raise ValueError(
             f"The last layer has {layer.out_features:,} outputs, and Laplace's limit is {MAX_OUTPUTS:,}. For a "
@@ -133,6 +136,18 @@ def _plain_copy(layer: nn.Linear, features: torch.Tensor, outputs: torch.Tensor)
     if type(layer).forward is not nn.Linear.forward and not torch.allclose(head(features), outputs, 0, rounding):
         raise ValueError(f"The last layer, a {type(layer).__name__}, is not linear in its weights. Merge any adapter.")
     return nn.Sequential(head)
+
+
+@torch.no_grad()
+def _closed_form(head: nn.Sequential, regression: bool, x: torch.Tensor, y: torch.Tensor, N: int) -> Any:
+    """A batch's loss and Kronecker factors, as laplace-torch finds them with a backward pass for each output."""
+    z = head(x)
+    if regression:
+        loss, outer = (z - y).square().sum() / 2, torch.diag(torch.full_like(z[0], len(x)))
+    else:
+        p = z.softmax(-1)
+        loss, outer = F.cross_entropy(z, y, reduction="sum"), torch.diag(p.sum(0)) - p.T @ p
+    return loss, _library().utils.Kron([[outer, x.T @ x / N]] + ([] if head[0].bias is None else [[outer]]))
 
 
 def _factors(fitted: Any) -> dict[str, torch.Tensor]:

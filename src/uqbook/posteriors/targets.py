@@ -3,9 +3,8 @@
 import torch
 
 from uqbook.posteriors.batches import TARGETS
-from uqbook.posteriors.calling import Batch
+from uqbook.posteriors.calling import IGNORED, Batch
 
-IGNORED = -100  # the label that torch's cross-entropy and Hugging Face skip
 OR_REGRESSION = 'For real-valued targets, pass likelihood="regression".'
 
 
