@@ -45,6 +45,7 @@ parts:
       - file: book/manual/profiles
       - file: book/manual/differences
       - file: book/manual/clusters
+      - file: book/manual/your-model
       - file: book/manual/your-files
       - file: book/manual/report
       - file: book/manual/speed
