@@ -7,18 +7,29 @@ from uqbook import aliases
 from uqbook.measures.names import MEASURES
 
 if TYPE_CHECKING:
-    from uqbook import dirichlet, metrics, regression
+    from uqbook import calibration, dirichlet, metrics, regression
     from uqbook.measures.decomposition import decompose
     from uqbook.measures.result import Decomposition
     from uqbook.measures.rules import Renyi, Rule
     from uqbook.reporting import report
 
-__all__ = ["MEASURES", "Decomposition", "Renyi", "Rule", "decompose", "dirichlet", "metrics", "regression", "report"]
+__all__ = [
+    "MEASURES",
+    "Decomposition",
+    "Renyi",
+    "Rule",
+    "calibration",
+    "decompose",
+    "dirichlet",
+    "metrics",
+    "regression",
+    "report",
+]
 
 aliases.install()
 
 # Loaded on first use, since torch takes seconds to import.
-_MODULES = ("dirichlet", "metrics", "regression")
+_MODULES = ("calibration", "dirichlet", "metrics", "regression")
 _HOMES = {
     "decompose": "uqbook.measures.decomposition",
     "Decomposition": "uqbook.measures.result",

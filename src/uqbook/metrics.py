@@ -1,17 +1,19 @@
-"""How well a measure of uncertainty ranks inputs.
+"""How well a measure of uncertainty ranks inputs, and where to cut it.
 
 A higher score means more uncertain. What should be caught, an OOD input or an error, is the positive class. Scores
 may be tied or infinite, and only their order matters. Arguments are arrays, tensors or lists of one shape.
 """
 
 import math
+from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy import special
 
-from uqbook.measures.arrays import as_numpy, real
+from uqbook.measures.arrays import as_array, as_numpy, is_tensor, real
 
-__all__ = ["accuracy_retention_curve", "auarc", "aupr", "auroc", "fpr_at_tpr"]
+__all__ = ["accuracy_retention_curve", "auarc", "aupr", "auroc", "fpr_at_tpr", "risk_threshold"]
 
 
 def auroc(scores: Any, positive: Any) -> float:
@@ -96,6 +98,74 @@ def auarc(scores: Any, correct: Any, min_retained: float = 0.5) -> float:
     0.9167
     """
     return float(accuracy_retention_curve(scores, correct, min_retained)[1].mean())
+
+
+def risk_threshold(scores: Any, correct: Any, risk: float = 0.02, confidence: float = 0.95) -> float:
+    """The largest threshold that can be certified: of new inputs that score at most this, at most `risk` are errors.
+
+    The promise fails for at most 1 - `confidence` of all calibration sets, whatever the model and the score. It needs
+    inputs that are independent, drawn like the new ones, and were used neither to train nor to choose the score.
+
+    About 2 sqrt(inputs * risk) candidates, at ranks that are fixed beforehand, each face an exact binomial test, and
+    share 1 - `confidence` equally (Bonferroni). A candidate lies just below the first score that it rejects. That
+    keeps the test exact, with ties too, so do not round the threshold up.
+
+    Args:
+        scores: One for each calibration input; higher means less sure.
+        correct: True or 1 where the prediction is right.
+        risk: The highest acceptable error rate among the accepted inputs.
+        confidence: The chance, over calibration sets, that the promise holds.
+
+    Returns:
+        The threshold for `accept = scores <= threshold`: `inf` if everything may be accepted, and `-inf` if nothing
+        can be certified. Even without an error that takes log(1 - confidence) / log(1 - risk) inputs, 149 by default.
+
+    >>> scores = np.arange(1000)
+    >>> risk_threshold(scores, correct=scores < 800)
+    721.0
+    >>> risk_threshold(scores[:100], correct=scores[:100] < 800)  # no error, but too few to tell
+    -inf
+    """
+    for name, share, example in (("risk", risk, 0.02), ("confidence", confidence, 0.95)):
+        if not isinstance(share, Real) or not 0 < share < 1:
+            raise ValueError(f"{name} is a share above 0 and below 1, such as {example}, not {share!r}.")
+    given = as_array(scores, "scores")
+    scores, correct = _paired(given, correct, "correct")
+    _require((correct == 0) | (correct == 1), correct, "correct", "Give predicted == label.")
+    order = scores.argsort(axis=None)
+    ranked, errors = scores.ravel()[order], np.append(0, (correct.ravel()[order] == 0).cumsum())
+    ranks = candidate_ranks(len(ranked), risk, confidence)
+    accepted = np.append(ranked.searchsorted(ranked[ranks[:-1]]), ranks[-1:])
+    passed = accepted[special.bdtr(errors[accepted], accepted, risk) * len(ranks) <= 1 - confidence]
+    if not passed.any():
+        return -math.inf
+    return math.inf if passed[-1] == len(ranked) else _just_below(ranked[passed[-1]], given)
+
+
+def candidate_ranks(inputs: int, risk: float, confidence: float) -> np.ndarray:
+    """How many inputs each candidate of `risk_threshold` accepts: evenly from the fewest that could pass, to all.
+
+    A finer grid would make every test stricter, to tell apart error rates that differ by less than their noise.
+    """
+    for count in range(math.ceil(2 * math.sqrt(inputs * risk)), 0, -1):
+        fewest = fewest_to_certify(risk, 1 - (1 - confidence) / count)
+        if fewest <= inputs:
+            return np.unique(np.linspace(inputs, fewest, count).round().astype(int))
+    return np.array([], int)
+
+
+def fewest_to_certify(risk: float, confidence: float) -> int:
+    """The number of right answers in a row that one test needs."""
+    return math.ceil(math.log1p(-confidence) / math.log1p(-risk))
+
+
+def _just_below(score: Any, given: Any) -> float:
+    """In the scores' own type, since a comparison would round any closer number back up to the score."""
+    if score.dtype.kind != "f":
+        return float(int(score) - 1)
+    if is_tensor(given):
+        return given.new_tensor(float(score)).nextafter(given.new_tensor(-math.inf)).item()
+    return float(np.nextafter(score, score.dtype.type(-math.inf)))
 
 
 def _at_least(share: float, count: int) -> int:
