@@ -18,8 +18,8 @@ from uqbook.lab.studies.which_paper import Sweep
 
 COUNTS = {
     *("runs", "line_runs", "samples", "resamples", "members", "first_members", "ensemble_sizes", "judges", "width"),
-    *("epochs", "epoch_size", "snapshots", "milestones", "steps", "rounds"),
-    *("images", "test_images", "training_rows", "train", "test"),
+    *("epochs", "epoch_size", "snapshots", "milestones", "steps", "rounds", "sweep"),
+    *("images", "test_images", "training_rows", "train", "test", "draws"),
 }
 
 
