@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,10 +7,15 @@ import sympy
 import torch
 
 from uqbook.exercises import check
-from uqbook.exercises.checking import BLANK, Exercise
+from uqbook.exercises.checking import BLANK, Exercise, FunctionExercise
 
 ENTROPY = Exercise(math.log(2), {"Use nats.": 1.0})
 DOUBLE = Exercise([2.0, 4.0], {"That is the square.": [1.0, 4.0]}, probe=lambda f: [f(1) + 0, f(2) + 0])
+LARGEST = FunctionExercise(
+    solution=lambda x: x.max(1),
+    mistakes={"That is the smallest.": lambda x: x.min(1)},
+    cases=lambda rng: [(rng.random((5, 3)),), (rng.random((4, 7)),)],
+)
 
 
 @pytest.mark.parametrize(
@@ -32,6 +38,16 @@ def test_a_number_of_any_kind_is_accepted(answer):
         (DOUBLE, lambda x: ..., BLANK.message),
         (DOUBLE, lambda x: x / 0, "ZeroDivisionError"),
         (DOUBLE, [2, 4], "the function itself"),
+        (LARGEST, lambda x: x.min(1), "That is the smallest."),
+        (LARGEST, lambda x: x.amin(1), "That is the smallest."),
+        (LARGEST, lambda x: x[:, :3].max(1), "passed 1 of 2 cases, and first failed when given shape (4, 7)"),
+        (LARGEST, lambda x: x.max(), "should be numbers of shape (5,), not one number"),
+        (LARGEST, lambda x: 2 * x.max(1), "not the expected answer"),
+        (LARGEST, lambda x: x.largest(), "'numpy.ndarray' object has no attribute 'largest'"),
+        (LARGEST, lambda x: ..., BLANK.message),
+        (LARGEST, [2, 4], "the function itself"),
+        (replace(LARGEST, order_only=True), lambda x: x.max(1) * np.nan, "NaN"),
+        (replace(LARGEST, order_only=True), lambda x: np.zeros(len(x)), "not the expected answer"),
         (Exercise(math.inf, {}), 1e300, "not the expected answer"),
     ],
 )
@@ -49,3 +65,13 @@ def test_functions_words_and_infinity_can_be_right():
 def test_an_unknown_label_is_an_error():
     with pytest.raises(ValueError, match="'no-such-1'"):
         check("no-such-1", 0)
+
+
+def test_a_function_may_use_either_library_and_overwrite_its_argument():
+    def in_place(x):
+        x.sort(1)
+        return x[:, -1:]
+
+    assert LARGEST.judge(in_place).message == "Correct."
+    assert LARGEST.judge(lambda x: x.amax(1)).message == "Correct. It works only on torch tensors."
+    assert replace(LARGEST, tensors=True).judge(lambda x: x.amax(1)).message == "Correct."

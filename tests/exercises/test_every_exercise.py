@@ -3,11 +3,12 @@
 import importlib
 import pkgutil
 import re
+from dataclasses import replace
 
 import pytest
 
 import uqbook.exercises
-from uqbook.exercises.checking import BLANK, find
+from uqbook.exercises.checking import BLANK, FunctionExercise, find
 from uqbook.publish.contents import chapters
 from uqbook.publish.execute import read
 
@@ -23,11 +24,13 @@ BACK_MATTER = {"claims", "equation-map"}
 @pytest.mark.parametrize("label", EXERCISES)
 def test_a_check_passes_the_answer_and_fails_the_blank_and_each_mistake(label):
     exercise = find(label)
-    assert exercise.judge_value(exercise.expected)
+    functions = isinstance(exercise, FunctionExercise)
+    judge = replace(exercise, tensors=False).judge if functions else exercise.judge_value
+    assert judge(exercise.solution if functions else exercise.expected)
     assert exercise.judge(...) == BLANK
     assert exercise.mistakes
     for hint, value in exercise.mistakes.items():
-        verdict = exercise.judge_value(value)
+        verdict = judge(value)
         assert not verdict and hint in verdict.message
 
 

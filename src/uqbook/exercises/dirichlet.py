@@ -3,22 +3,18 @@
 from math import log
 
 import numpy as np
-from scipy import optimize, stats
+from scipy.stats import entropy
 
-from uqbook.exercises.checking import Exercise
-
-_MEMBERS = np.array([[0.95, 0.05], [0.6, 0.4], [0.3, 0.7], [0.15, 0.85]])  # their average is (0.5, 0.5)
-
-
-def _moment(alpha: float, power: int) -> float:
-    """A moment of the entropy under Beta(alpha, alpha), by the midpoint rule over its quantiles."""
-    p = stats.beta.ppf((np.arange(4000) + 0.5) / 4000, alpha, alpha)
-    return float(np.mean(stats.entropy([p, 1 - p]) ** power))
+from uqbook import dirichlet
+from uqbook.exercises import cases
+from uqbook.exercises.checking import Exercise, FunctionExercise
 
 
-_ENTROPIES = stats.entropy(_MEMBERS, axis=1)
-_ALPHA = optimize.brentq(lambda alpha: _moment(alpha, 1) - _ENTROPIES.mean(), 0.5, 5)
-_RATIO = _ENTROPIES.var() / (_moment(_ALPHA, 2) - _moment(_ALPHA, 1) ** 2)
+def _ratio(probs: np.ndarray) -> float:
+    average, entropies = probs.mean(0), entropy(probs, axis=1)
+    alpha = dirichlet.fit(average, entropy(average) - entropies.mean())
+    return entropies.var() / dirichlet.entropy_variance(alpha)
+
 
 EXERCISES = {
     "dirichlet-1": Exercise(
@@ -29,14 +25,16 @@ EXERCISES = {
         },
         tolerance=1e-3,
     ),
-    "dirichlet-3": Exercise(
-        expected=_RATIO,
+    "dirichlet-3": FunctionExercise(
+        solution=_ratio,
+        cases=cases.members,
         mistakes={
-            "The members' variance goes on top.": 1 / _RATIO,
-            "Divide by N, not N - 1, as the fit treats the members as the whole posterior.": _RATIO * 4 / 3,
-            "Compare variances, not standard deviations.": _RATIO**0.5,
+            "The members' variance goes on top.": lambda p: 1 / _ratio(p),
+            "Divide by N, not N - 1, as the fit treats the members as the whole posterior.": lambda p: (
+                _ratio(p) * len(p) / (len(p) - 1)
+            ),
+            "Compare variances, not standard deviations.": lambda p: _ratio(p) ** 0.5,
         },
-        probe=lambda function: function(_MEMBERS.copy()),
         tolerance=1e-3,
     ),
 }

@@ -3,12 +3,21 @@
 import numpy as np
 from scipy.stats import entropy
 
-from uqbook.exercises.checking import Exercise
+from uqbook.exercises import cases
+from uqbook.exercises.checking import Exercise, FunctionExercise
 
-_SAMPLES = np.array([[0.7, 0.2, 0.1], [0.1, 0.6, 0.3], [0.3, 0.3, 0.4], [0.8, 0.1, 0.1]])
-_WHOLE = entropy(_SAMPLES.mean(0))
-_LEFT_OUT = entropy((_SAMPLES.sum(0) - _SAMPLES) / 3, axis=1).mean()
-_ALEATORIC = entropy(_SAMPLES, axis=1).mean()
+
+def _plain(probs: np.ndarray) -> float:
+    return entropy(probs.mean(0)) - entropy(probs, axis=1).mean()
+
+
+def _left_out(probs: np.ndarray) -> float:
+    return np.mean([_plain(np.delete(probs, n, axis=0)) for n in range(len(probs))]).item()
+
+
+def _jackknife(probs: np.ndarray) -> float:
+    return len(probs) * _plain(probs) - (len(probs) - 1) * _left_out(probs)
+
 
 EXERCISES = {
     "estimating-1": Exercise(
@@ -18,13 +27,16 @@ EXERCISES = {
             "Of the N² pairs, N(N - 1) count. Divide by that share.": 0.36 * 5 / 4,
         },
     ),
-    "estimating-2": Exercise(
-        expected=4 * _WHOLE - 3 * _LEFT_OUT - _ALEATORIC,
-        probe=lambda jackknife: jackknife(_SAMPLES.copy()),
+    "estimating-2": FunctionExercise(
+        solution=_jackknife,
+        cases=cases.members,
         mistakes={
-            "That is the plain estimate. Combine it with those that leave one sample out.": _WHOLE - _ALEATORIC,
-            "That is the mean of the leave-one-out estimates, which is more biased still.": _LEFT_OUT - _ALEATORIC,
-            "That is the jackknife for AU(B). Subtract AU(C).": 4 * _WHOLE - 3 * _LEFT_OUT,
+            "That is the plain estimate. Combine it with those that leave one sample out.": _plain,
+            "That is the mean of the leave-one-out estimates, which is more biased still.": _left_out,
+            "That is the jackknife for AU(B). Subtract AU(C).": lambda p: _jackknife(p) + entropy(p, axis=1).mean(),
+            "The factor N / (N - 1) corrects EU(C3), not the mutual information.": lambda p: (
+                _plain(p) * len(p) / (len(p) - 1)
+            ),
         },
     ),
 }

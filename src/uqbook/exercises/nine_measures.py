@@ -2,15 +2,12 @@
 
 from math import log
 
-import numpy as np
 from scipy.stats import entropy
 
-from uqbook.exercises.checking import Exercise
+from uqbook.exercises import cases
+from uqbook.exercises.checking import Exercise, FunctionExercise
 
 _FROM_FAIR, _FROM_OPPOSITE = 0.8 * log(1.6) + 0.2 * log(0.4), 0.6 * log(4)
-_MEMBERS = np.array([[0.7, 0.2, 0.1], [0.02, 0.9, 0.08], [0.3, 0.3, 0.4], [0.5, 0.1, 0.4]])
-_REVERSE = entropy(_MEMBERS.mean(0), _MEMBERS, axis=1)
-_FORWARD = entropy(_MEMBERS, _MEMBERS.mean(0), axis=1)
 
 EXERCISES = {
     "nine-measures-1": Exercise(
@@ -22,13 +19,19 @@ EXERCISES = {
         },
         tolerance=1e-3,
     ),
-    "nine-measures-2": Exercise(
-        expected=_REVERSE.mean(),
+    "nine-measures-2": FunctionExercise(
+        solution=lambda p: entropy(p.mean(0), p, axis=1).mean(),
+        cases=cases.members,
         mistakes={
-            "That is the mutual information, EU(C2). Put the average first in the divergence.": _FORWARD.mean(),
-            "Take the mean over the samples, not the sum.": _REVERSE.sum(),
+            "That is the mutual information, EU(C2). Put the average first in the divergence.": lambda p: entropy(
+                p, p.mean(0), axis=1
+            ).mean(),
+            "Take the mean over the samples, not the sum.": lambda p: entropy(p.mean(0), p, axis=1).sum(),
+            "Sum over the classes. Only the samples are averaged.": lambda p: (
+                entropy(p.mean(0), p, axis=1).mean() / p.shape[1]
+            ),
+            "That is in bits. Use the natural logarithm.": lambda p: entropy(p.mean(0), p, base=2, axis=1).mean(),
         },
-        probe=lambda function: function(_MEMBERS.copy()),
     ),
     "nine-measures-4": Exercise(
         expected=[log(5), log(2)],

@@ -1,12 +1,23 @@
 """Checks for the chapter "One softmax is not enough"."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.stats import entropy
 
-from uqbook.exercises.checking import Exercise
+from uqbook.exercises.checking import Exercise, FunctionExercise
 
-_FIRST = np.array([[0.99, 0.01], [0.01, 0.99], [0.95, 0.05], [0.05, 0.95], [0.5, 0.5]])
-_SECOND = np.array([[0.6, 0.4], [0.4, 0.6], [0.7, 0.3], [0.3, 0.7], [0.45, 0.55]])
+
+def _pairs(rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    for members, classes in [(7, 2), (25, 4), (41, 10), (60, 6)]:
+        first, second = rng.dirichlet(np.ones(classes), size=(2, members))
+        second[0] = first[0]  # A tie is no reversal.
+        yield first, second
+
+
+def _gap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return entropy(first, axis=1) - entropy(second, axis=1)
+
 
 EXERCISES = {
     "one-softmax-1": Exercise(
@@ -17,12 +28,16 @@ EXERCISES = {
             "That is the mutual information. The members' mean entropy is what remains.": 0.9,
         },
     ),
-    "one-softmax-2": Exercise(
-        expected=sum(entropy(first) < entropy(second) for first, second in zip(_FIRST, _SECOND, strict=True)),
-        probe=lambda count: count(_FIRST.copy(), _SECOND.copy()),
+    "one-softmax-2": FunctionExercise(
+        solution=lambda p, q: (_gap(p, q) < 0).sum(),
+        cases=_pairs,
         mistakes={
-            "Those are the members that keep the order. Count the ones with less entropy at the first input.": 1,
-            "That is a share. Return the number of members.": 0.8,
+            "Count the members with less entropy at the first input, not more.": lambda p, q: (_gap(p, q) > 0).sum(),
+            "That is a share. Return the number of members.": lambda p, q: (_gap(p, q) < 0).mean(),
+            "A member with the same entropy at both inputs does not count.": lambda p, q: (_gap(p, q) <= 0).sum(),
+            "Compare entropies. Beyond two classes, the largest probability can disagree with them.": lambda p, q: (
+                p.max(1) > q.max(1)
+            ).sum(),
         },
     ),
 }

@@ -1,8 +1,9 @@
 """Checks for the exercises of *OOD detection*."""
 
-import torch
+from scipy.special import softmax
 
-from uqbook.exercises.checking import Exercise
+from uqbook.exercises import cases
+from uqbook.exercises.checking import Exercise, FunctionExercise
 
 EXERCISES = {
     "ood-detection-1": Exercise(
@@ -13,12 +14,23 @@ EXERCISES = {
             "You have swapped the classes: the OOD inputs are the positive one.": 0.1,
         },
     ),
-    "ood-detection-3": Exercise(
-        expected=[0.4, 0.2],
+    "ood-detection-3": FunctionExercise(
+        solution=lambda z: -softmax(z, -1).mean(1).max(-1),
+        cases=cases.logits,
+        tensors=True,
+        order_only=True,
         mistakes={
-            "Higher must mean more uncertain: subtract the largest probability from 1.": [0.6, 0.8],
-            "Average the samples first, and take the largest probability afterwards.": [0.2, 0.2],
+            "Higher must mean more uncertain: subtract the largest probability from 1.": lambda z: (
+                softmax(z, -1).mean(1).max(-1)
+            ),
+            "Average the samples first, and take the largest probability afterwards.": lambda z: (
+                -softmax(z, -1).max(-1).mean(1)
+            ),
+            "That is the smallest probability. It follows the largest only when there are two classes.": lambda z: (
+                softmax(z, -1).mean(1).min(-1)
+            ),
+            "Average the probabilities, not the logits.": lambda z: -softmax(z.mean(1), -1).max(-1),
+            "These are logits: take a softmax first.": lambda z: -z.mean(1).max(-1),
         },
-        probe=lambda function: function(torch.tensor([[[0.9, 0.1], [0.3, 0.7]], [[0.1, 0.9], [0.3, 0.7]]]).log()),
     ),
 }

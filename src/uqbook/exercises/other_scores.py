@@ -1,12 +1,23 @@
 """Checks for the chapter "Other scores"."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from uqbook.exercises.checking import Exercise
+from uqbook.exercises.checking import Exercise, FunctionExercise
 
-_P, _Q = np.array([0.8, 0.1, 0.1]), np.array([0.2, 0.3, 0.5])
 _MEMBERS = np.array([[0.8, 0.2], [0.4, 0.6]])
 _VARIANCE = _MEMBERS.var(axis=0).sum()
+
+
+def _pairs(rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:
+    for *batch, classes in [(3,), (7,), (5, 2), (2, 6, 4)]:
+        yield tuple(rng.dirichlet(np.ones(classes), size=(2, *batch)))
+
+
+def _divergence(p: np.ndarray, q: np.ndarray) -> np.ndarray:
+    return ((p - q) ** 2 * (p + 2 * q)).sum(-1)
+
 
 EXERCISES = {
     "other-scores-1": Exercise(
@@ -17,12 +28,15 @@ EXERCISES = {
             "Your second number is EU(C3). Column 2 compares each member with the average.": [0.4, 2 * _VARIANCE],
         },
     ),
-    "other-scores-2": Exercise(
-        expected=((_P - _Q) ** 2 * (_P + 2 * _Q)).sum(),
-        probe=lambda divergence: divergence(_P.copy(), _Q.copy()),
+    "other-scores-2": FunctionExercise(
+        solution=_divergence,
+        cases=_pairs,
         mistakes={
-            "The arguments are swapped: outcomes follow p, and q is scored.": ((_P - _Q) ** 2 * (_Q + 2 * _P)).sum(),
-            "That is the expected loss. Subtract the entropy of p.": 1 + (2 * _Q**3 - 3 * _P * _Q**2).sum(),
+            "The arguments are swapped: outcomes follow p, and q is scored.": lambda p, q: _divergence(q, p),
+            "That is the expected loss. Subtract the entropy of p.": lambda p, q: 1 + (2 * q**3 - 3 * p * q**2).sum(-1),
+            "The formula is right. Sum over the last axis only, so that it serves many pairs at once.": lambda p, q: (
+                _divergence(p, q).sum()
+            ),
         },
     ),
 }

@@ -1,10 +1,10 @@
 """Checks for the chapter "Your own model"."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
 
-from uqbook.exercises.checking import Exercise
+from uqbook.exercises.checking import Exercise, FunctionExercise
 
 # Three members and two inputs, as the exercise stacks them.
 _STACKED = np.array([[[0.9, 0.1], [0.5, 0.5]], [[0.1, 0.9], [0.5, 0.5]], [[0.5, 0.5], [0.5, 0.5]]])
@@ -15,9 +15,11 @@ def _information(probs: np.ndarray, sample_axis: int) -> np.ndarray:
     return (probs * np.log(probs / mean)).sum(axis=-1).mean(axis=sample_axis)
 
 
-def _thresholds(function: Callable[[np.ndarray, float], float]) -> list[float]:
-    scores = np.array([7.0, 1.0, 10.0, 4.0, 2.0, 9.0, 3.0, 6.0, 8.0, 5.0])
-    return [float(function(scores.copy(), coverage)) for coverage in (0.75, 0.25)]
+def _scores(rng: np.random.Generator) -> Iterator[tuple[np.ndarray, float]]:
+    # The shares are exact in binary, so that rounding cannot decide a case.
+    for count, coverage in [(10, 0.75), (16, 0.25), (37, 0.875), (23, 0.375), (9, 1.0)]:
+        yield rng.normal(size=count), coverage
+    yield rng.geometric(0.7, size=21).astype(float), 0.5  # with ties
 
 
 EXERCISES = {
@@ -30,14 +32,20 @@ EXERCISES = {
             ),
         },
     ),
-    "own-model-2": Exercise(
-        expected=[8, 3],
+    "own-model-2": FunctionExercise(
+        solution=lambda s, share: min(t for t in s if (s <= t).mean() >= share),
+        cases=_scores,
         mistakes={
-            "That quantile lies between two scores, and may accept too few. Return one of the scores.": [7.75, 3.25],
-            "That accepts too few: round the number of inputs up, not down.": [7, 2],
-            "That rejects the wanted share. Low scores are the ones to accept.": [3, 8],
-            "That accepts one input too many: Python counts from 0.": [9, 4],
+            "That quantile lies between two scores, and may accept too few. Return one of the scores.": np.quantile,
+            "That accepts too few: round the number of inputs up, not down.": lambda s, share: np.sort(s)[
+                int(share * len(s)) - 1
+            ],
+            "That rejects the wanted share. Low scores are the ones to accept.": lambda s, share: np.quantile(
+                s, 1 - share, method="inverted_cdf"
+            ),
+            "That accepts one input too many when the share can be met exactly.": lambda s, share: np.sort(s)[
+                min(int(share * len(s)), len(s) - 1)
+            ],
         },
-        probe=_thresholds,
     ),
 }
