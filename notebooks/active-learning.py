@@ -236,7 +236,7 @@ assert check("active-learning-1", answer)
 # %% [markdown] tags=["solution"]
 # ```{solution} active-learning-2
 # :class: dropdown
-# EU(C2) is AU(B) less AU(C), so it is at most AU(B), an entropy over $K$ classes. It is also the mean over the members
+# EU(C2) is AU(B) minus AU(C), so it is at most AU(B), an entropy over $K$ classes. It is also the mean over the members
 # of $\sum_k p_n(k) \log (p_n(k) / \bar p(k))$, and the average $\bar p(k)$ is at least $p_n(k) / N$, so each logarithm
 # is at most $\log N$. EU(B3) has the ratio the other way up. If one member gives a class $\epsilon$ while the average
 # gives it 0.05, EU(B3) holds a multiple of $\log(0.05 / \epsilon)$, which grows without limit.
@@ -245,8 +245,9 @@ assert check("active-learning-1", answer)
 # %% [markdown]
 # ```{exercise} A more varied batch
 # :label: active-learning-3
-# Write a function that takes each pool image's score and predicted class, and returns the position of the
-# highest-scoring image of each predicted class, in the order of the classes. When could this rule do harm?
+# Write a function that takes two NumPy arrays, each pool image's score and its predicted class. It returns the position
+# of the highest-scoring image of each class, in the order of the classes, and skips a class that is never predicted.
+# When could this rule do harm?
 # ```
 
 
@@ -267,7 +268,8 @@ check("active-learning-3", choose)
 
 # %% tags=["solution"]
 def choose(scores, predicted):
-    return [np.where(predicted == k, scores, -np.inf).argmax() for k in np.unique(predicted)]
+    classes = np.unique(predicted)
+    return [np.where(predicted == k, scores, -np.inf).argmax() for k in classes]
 
 
 assert check("active-learning-3", choose)

@@ -344,9 +344,10 @@ assert check("adversarial-1", answer)
 # %% [markdown]
 # ```{exercise} Attack one, ask the others
 # :label: adversarial-3
-# Attacks often *transfer*: they fool models that the attacker never saw. Write a function that takes the logits of
-# attacked images and the true labels. Among the images on which sample 0 is wrong, it returns the share of the other
-# samples' predictions that are wrong too. Compare the three posteriors under PGD.
+# Attacks often *transfer*: they fool models that the attacker never saw. Write a function that takes two torch
+# tensors: the logits of attacked images, of shape (images, samples, classes), and the true labels. Among the images on
+# which sample 0 is wrong, it returns the share of the other samples' predictions that are wrong too. Compare the three
+# posteriors under PGD.
 # ```
 
 
@@ -373,7 +374,8 @@ def transfer(logits, labels):
 assert check("adversarial-3", transfer)
 for setting in study.settings[:3]:
     job = attacks[setting]["pgd"]
-    print(f"{draw.title(setting.posterior)}: {transfer(lab.logits(job), lab.labels(job)):.0%}")
+    share = transfer(lab.logits(job), lab.labels(job))
+    print(f"{draw.title(setting.posterior)}: {share:.0%}")
 
 # %% [markdown] tags=["solution"]
 # ```{solution-end}

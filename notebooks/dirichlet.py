@@ -653,9 +653,9 @@ mu = Named(r"\mu", a_i / a_0)
 # %% [markdown]
 # ```{exercise} How wrong can the Dirichlet be?
 # :label: dirichlet-3
-# Write a function that takes probabilities of the shape (samples, classes) and returns the variance of the members'
-# entropies (dividing by $N$) over the variance that the fitted Dirichlet predicts. Then look for ensembles that make
-# this ratio large, and others that make it small.
+# Write a function that takes a NumPy array of probabilities, of the shape (samples, classes). It returns the variance
+# of the members' entropies (dividing by $N$) over the variance that the fitted Dirichlet predicts. Then look for
+# ensembles that make this ratio large, and others that make it small.
 # ```
 
 

@@ -321,9 +321,9 @@ assert check("dirty-mnist-1", answer)
 # %% [markdown]
 # ```{exercise} Be the filter
 # :label: dirty-mnist-2
-# Write a function that takes the judges' probabilities, of shape (images, judges, classes), and says for each image
-# whether to keep it: its predictive entropy is above 0.5 nats and its mutual information below 0.05. What share of our
-# candidates passes?
+# Write a function that takes the judges' probabilities, a NumPy array of shape (images, judges, classes), and says for
+# each image whether to keep it: its predictive entropy is above 0.5 nats and its mutual information below 0.05. What
+# share of our candidates passes?
 # ```
 
 

@@ -248,9 +248,10 @@ assert check("distribution-shift-1", answer)
 # %% [markdown]
 # ```{exercise} An alarm for a whole batch
 # :label: distribution-shift-3
-# A camera that has fogged up stays fogged up, so we can average the score over several images. Write a function that
-# cuts a vector of scores into consecutive groups of `size`, drops the remainder, and returns each group's mean. How
-# does the AUROC at severity 1 grow with the size?
+# A shift usually lasts, so we can average the score over several images. Write a function that cuts a NumPy vector of
+# scores into consecutive groups of `size`, drops the remainder, and returns each group's mean. Try it on the entropy at
+# severity 1. The damaged images are stored one corruption after another. How does the AUROC change with the size if you
+# shuffle them first, and if you do not?
 # ```
 
 
@@ -265,8 +266,10 @@ check("distribution-shift-3", group_means)
 # ```{solution-start} distribution-shift-3
 # :class: dropdown
 # ```
-# The noise of a mean falls with the square root of the size, while the shift stays. A weak detector for one image can
-# be a good one for a batch.
+# Averaging shrinks the noise of a score and leaves its mean where it is. So it helps only against damage that raises
+# the mean. A shuffled group holds a mix of corruptions, the mix raises the mean entropy, and the AUROC climbs towards
+# 1. In the stored order a group holds one corruption, and at severity 1 many of them hardly change the entropy. No size
+# of group reveals those, so that AUROC stalls, and may even fall.
 
 
 # %% tags=["solution"]
@@ -275,10 +278,14 @@ def group_means(scores, size):
 
 
 assert check("distribution-shift-3", group_means)
-sets = [familiar[settings[0]], measure_table(lab.logits(damaged[settings[0], 1]))]
-for size in (1, 5, 20):
-    pair = [pd.DataFrame({"EU(C2)": group_means(table["EU(C2)"], size)}) for table in sets]
-    print(f"Groups of {size}: AUROC {separate(*pair, using=AUROC)['value'].item():.3f}")
+before = measure_table(lab.logits(clean[settings[0]]))["TU(B/C2)"]
+stored = measure_table(lab.logits(damaged[settings[0], 1]))["TU(B/C2)"]
+shuffled = stored.sample(frac=1, random_state=seed)
+for name, after in {"Shuffled": shuffled, "As stored": stored}.items():
+    for size in (1, 5, 20):
+        pair = [pd.DataFrame({"mean": group_means(s, size)}) for s in (before, after)]
+        auroc = separate(*pair, using=AUROC)["value"].item()
+        print(f"{name}, groups of {size}: AUROC {auroc:.3f}")
 
 # %% [markdown] tags=["solution"]
 # ```{solution-end}

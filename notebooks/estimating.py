@@ -495,8 +495,8 @@ assert check("estimating-1", answer)
 # %% [markdown]
 # ```{exercise} Write the jackknife
 # :label: estimating-2
-# Write a function that takes an array of probabilities, samples × classes, and returns the jackknife estimate of the
-# mutual information. You may call `decompose`, but not with `corrected=True`.
+# Write a function that takes a NumPy array of probabilities, samples × classes, and returns the jackknife estimate of
+# the mutual information. You may call `decompose`, but not with `corrected=True`.
 # ```
 
 

@@ -291,7 +291,8 @@ assert check("misclassification-1", answer)
 # ```{exercise} A measure made for the task
 # :label: misclassification-3
 # Turn the last exercise into a score: one minus the probability that the average model gives to the single model's
-# predicted class. Write it for logits of shape (inputs, samples, classes). Does it beat the 17 measures?
+# predicted class. The logits come as a torch tensor of shape (inputs, samples, classes), and the single model is
+# sample 0. Does this score beat the 17 measures?
 # ```
 
 
@@ -312,16 +313,16 @@ check("misclassification-3", chance_of_error)
 
 # %% tags=["solution"]
 def chance_of_error(logits):
-    return 1 - logits.softmax(-1).mean(1)[range(len(logits)), logits[:, 0].argmax(-1)]
+    predicted = logits[:, 0].argmax(-1)
+    return 1 - logits.softmax(-1).mean(1)[range(len(logits)), predicted]
 
 
 assert check("misclassification-3", chance_of_error)
 job = on_test[study.settings[0]]
 wrong = predictions(lab.logits(job))["single"] != lab.labels(job)
-best = max(uqbook.metrics.auroc(values, wrong) for _, values in measure_table(lab.logits(job)).items())
-print(
-    f"This score: {uqbook.metrics.auroc(chance_of_error(lab.logits(job)), wrong):.3f}. The best of the 17: {best:.3f}."
-)
+ours = uqbook.metrics.auroc(chance_of_error(lab.logits(job)), wrong)
+best = measure_table(lab.logits(job)).apply(uqbook.metrics.auroc, args=[wrong]).max()
+print(f"This score: {ours:.3f}. The best of the 17: {best:.3f}.")
 
 # %% [markdown] tags=["solution"]
 # ```{solution-end}

@@ -303,7 +303,8 @@ assert check("nine-measures-1", answer)
 # %% [markdown]
 # ```{exercise} Reverse mutual information
 # :label: nine-measures-2
-# Write a function that takes positive probabilities of the shape (samples, classes) and returns EU(B3).
+# Write a function that takes a NumPy array of positive probabilities of the shape (samples, classes) and returns
+# EU(B3).
 # ```
 
 

@@ -452,9 +452,9 @@ assert check("one-softmax-1", answer)
 # %% [markdown]
 # ```{exercise} Count the reversals
 # :label: one-softmax-2
-# Write a function that takes the members' probabilities at two inputs, each of shape (members, classes), and returns
-# how many members have less entropy at the first. Then find two members and two inputs where the first input has more
-# mutual information, and yet no member reverses the pair. Why does that not contradict the proposition?
+# Write a function that takes the members' probabilities at two inputs, each a NumPy array of shape (members, classes),
+# and returns how many members have less entropy at the first. Then find two members and two inputs where the first
+# input has more mutual information, and yet no member reverses the pair. Why does that not contradict the proposition?
 # ```
 
 

@@ -343,7 +343,8 @@ assert check("ood-detection-1", answer)
 # ```{exercise} The oldest baseline
 # :label: ood-detection-3
 # {cite:t}`hendrycks2017` detect OOD inputs with the largest probability alone. Write that as a score for the average
-# model, with higher meaning more uncertain, from logits of shape (inputs, samples, classes). Where does it rank?
+# model, with higher meaning more uncertain. The logits come as a torch tensor of shape (inputs, samples, classes). Any
+# score that puts the inputs in the same order is right. Where does it rank?
 # ```
 
 
@@ -367,9 +368,11 @@ def doubt(logits):
 
 
 assert check("ood-detection-3", doubt)
-sets = [measure_table(lab.logits(job)).assign(baseline=doubt(lab.logits(job))) for job in (inside, outside)]
+both = [lab.logits(job) for job in (inside, outside)]
+sets = [measure_table(logits).assign(baseline=doubt(logits)) for logits in both]
 order = ranking(select(separate(*sets).assign(run=0), metric="auroc"))
-print(f"AUROC {order['baseline']:.3f}: place {order.index.get_loc('baseline') + 1} of {len(order)}.")
+place = order.index.get_loc("baseline") + 1
+print(f"AUROC {order['baseline']:.3f}: place {place} of {len(order)}.")
 
 # %% [markdown] tags=["solution"]
 # ```{solution-end}

@@ -456,8 +456,8 @@ assert check("other-scores-1", answer)
 # %% [markdown]
 # ```{exercise} A cubic rule
 # :label: other-scores-2
-# Take the loss $\ell(q, k) = 1 - 3 q(k)^2 + 2 \sum_j q(j)^3$. Work out its divergence and write it as a function, with
-# the classes on the last axis. Is the rule proper?
+# Take the loss $\ell(q, k) = 1 - 3 q(k)^2 + 2 \sum_j q(j)^3$. Work out its divergence and write it as a function of
+# two NumPy arrays. The classes are on the last axis, and any axes before it hold separate pairs. Is the rule proper?
 # ```
 
 

@@ -461,8 +461,9 @@ assert check("posterior-samples-1", answer)
 # %% [markdown]
 # ```{exercise} How many members?
 # :label: posterior-samples-3
-# Write a function that takes logits of shape (inputs, samples, classes) and the labels, and returns the NLL of the
-# average of the first $n$ samples for $n = 1, \dots, N$. Try it on the ensemble. Which member brings the largest gain?
+# Write a function that takes two torch tensors, logits of shape (inputs, samples, classes) and the labels. It returns
+# the mean NLL of the average of the first $n$ samples, for $n = 1, \dots, N$. Try it on the ensemble. Which member
+# brings the largest gain?
 # ```
 
 
@@ -477,7 +478,8 @@ check("posterior-samples-3", nll_by_size)
 # ```{solution-start} posterior-samples-3
 # :class: dropdown
 # ```
-# A running mean of the true class's probability does it. The gains usually shrink quickly after the second member.
+# A running mean of the true class's probability does it. The second member usually brings the largest gain. Later
+# gains are smaller and uneven, since they depend on which member happens to come next.
 
 
 # %% tags=["solution"]

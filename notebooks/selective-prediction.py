@@ -210,7 +210,8 @@ assert check("selective-prediction-1", answer)
 # ```{exercise} How much can we keep?
 # :label: selective-prediction-3
 # Users often ask the reverse question. Write a function that returns the largest share of inputs that can be kept with
-# an accuracy of at least `target`, or 0 if there is none. How much can the ensemble keep at 99%?
+# an accuracy of at least `target`, or 0 if there is none. It takes two NumPy arrays: the scores, of which the lowest
+# are kept, and whether each prediction is correct. How much can the ensemble keep at 99%?
 # ```
 
 
