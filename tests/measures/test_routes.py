@@ -90,6 +90,11 @@ def test_the_kernel_hands_back_no_everyday_input(take, monkeypatch, rule, argume
     assert np.isnan(answers[0]).any(0).sum() == 0
 
 
+def test_a_sparse_tensor_of_votes(route):
+    votes = torch.eye(3)[torch.tensor([[0, 1], [2, 2]])].to_sparse()
+    np.testing.assert_allclose(uqbook.decompose(probs=votes)["EU(C2)"], [math.log(2), 0])
+
+
 def test_the_kernels_exponential_and_logarithm():
     row = np.append(0, -np.geomspace(1e-18, 300, 9999))
     weights, logarithms = np.empty((2, len(row)))
@@ -136,7 +141,7 @@ def run(code, **environment):
 
 
 @linux_only
-def test_the_kernel_is_loaded_only_for_much_work_and_survives_a_fork():
+def test_the_kernel_is_loaded_only_for_much_work_and_survives_a_fork_and_the_main_thread():
     run("""
         import signal
         logits = rng.standard_normal((10_000, 10, 100), np.float32)
@@ -149,6 +154,10 @@ def test_the_kernel_is_loaded_only_for_much_work_and_survives_a_fork():
             signal.alarm(100)
             os._exit(int((uqbook.decompose(logits=torch.from_numpy(logits))["EU(C2)"].numpy() != before).any()))
         assert os.waitpid(child, 0)[1] == 0
+
+        import atexit  # Exit handlers, like threads that outlive the main one, can start no pool of threads.
+        atexit.register(os._exit, 1)
+        atexit.register(lambda: os._exit(int((uqbook.decompose(logits=logits)["EU(C2)"] != before).any())))
     """)
 
 

@@ -128,7 +128,6 @@ def _torch(location: Location) -> np.ndarray | list[np.ndarray]:
     items = stored if isinstance(stored, list | tuple) else [stored]
     if not all(isinstance(item, torch.Tensor | _Pickled | int | float | str) for item in items):
         raise _Refusal(f"{location} holds a {type(stored).__name__} of other things, where tensors are needed.")
-    items = [item.to_dense() if isinstance(item, torch.Tensor) else item for item in items]
     arrays = [item.array() if isinstance(item, _Pickled) else as_numpy(item) for item in items]
     if len(arrays) == 1:
         return arrays[0]

@@ -15,7 +15,7 @@ def as_array(values: Any, name: str) -> Any:
     if np.ma.is_masked(values) or (is_tensor(values) and hasattr(values, "get_mask")):
         raise ValueError(f"{name} has masked entries. Fill them, or drop those inputs from every argument.")
     if is_tensor(values):
-        return values
+        return values.to_dense()
     if isinstance(values, list | tuple) and not all(map(np.isscalar, values[:1])):
         values = [as_array(part, name) for part in values]
         if len({part.shape for part in values}) == 1 and any(map(is_tensor, values)):

@@ -99,4 +99,8 @@ def _worth_fusing(numbers: int) -> bool:
 def _on_new_threads(work: Callable[[Chunk, slice], None], jobs: list[tuple[Chunk, slice]], threads: int) -> None:
     """Even one job gets a new thread: after a fork, torch hangs in a thread where it has worked in parallel."""
     with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(lambda job: work(*job), jobs))
+        try:
+            done = pool.map(lambda job: work(*job), jobs)
+        except RuntimeError:  # Python starts no pool once the main thread has ended, though others may still run.
+            done = (work(*job) for job in jobs)
+        list(done)
