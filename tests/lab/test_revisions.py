@@ -22,16 +22,19 @@ from uqbook.lab.datasets.ambiguous import Ambiguous
 from uqbook.lab.datasets.composing import Joined, NoisyLabels, Rows
 from uqbook.lab.datasets.corruptions import Corrupted
 from uqbook.lab.datasets.images import Images, Split
+from uqbook.lab.datasets.texts import Passages
 from uqbook.lab.engine import keys
 from uqbook.lab.engine.jobs import Job, Workspace, closure
 from uqbook.lab.models import loop
 from uqbook.lab.models.attacks import Attacked
 from uqbook.lab.models.density import NegativeLogDensity
+from uqbook.lab.models.language import Characters
 from uqbook.lab.models.networks import BODIES, Network
 from uqbook.lab.models.recipes import Recipe
 from uqbook.lab.models.sampling import DropoutSamples, EnsembleSamples, LaplaceSamples, Logits, Samples
 from uqbook.lab.models.training import Trained
 from uqbook.lab.studies.active_learning import Budget, Campaign
+from uqbook.lab.studies.language import Reading
 
 PINS = Path(__file__).with_name("revisions.json")
 TRAIN, TEST = Split("mnist", "train", 100, packed=True), Split("mnist", "test", 20, packed=True)
@@ -41,6 +44,7 @@ MLP = Trained(Network("mlp", width=0.25), replace(SGD, epochs=6), TRAIN, seed=1)
 BOTH = EnsembleSamples((MLP, replace(MLP, seed=2)))
 DROPPING = replace(MLP, network=Network("mlp", width=0.25, dropout=0.3))
 VAE = vae.TrainedVAE(TRAIN, 2, (1,), seed=1)
+LETTERS = Characters(Passages("train", 0, 1), 16, 10, seed=1)
 
 
 def trained(network=MLP.network, **changes):
@@ -70,6 +74,8 @@ JOBS = {
     "pgd": Attacked(MLP, TEST, "pgd", 30, 2),
     "density": NegativeLogDensity(MLP, (TEST,)),
     "campaign": Campaign(TRAIN, TEST, Budget(1, 2, 2), replace(SGD, batch_size=8), 16, seed=1, members=2),
+    "characters": LETTERS,
+    "reading": Reading((LETTERS, replace(LETTERS, seed=2)), LETTERS, Passages("novel", 0, 2), 3, 3, 0.5, seed=1),
 }
 
 

@@ -11,7 +11,7 @@ Range = tuple[float, float]
 ANY, POSITIVE, SHARE, SIGNED = (-np.inf, np.inf), (0.0, np.inf), (0.0, 1.0), (-1.0, 1.0)
 RANGES: dict[str, Range] = {
     **dict.fromkeys(["auroc", "aupr", "fpr95", "auarc", "accuracy", "training-accuracy", "success"], SHARE),
-    **dict.fromkeys(["normalised-mean", "surprises", "commonest-class"], SHARE),
+    **dict.fromkeys(["normalised-mean", "surprises", "commonest-class", "matched-auroc"], SHARE),
     **dict.fromkeys(["violations", "slight violations", "total variation", "pairs without reversal"], SHARE),
     **dict.fromkeys(["nll", "mean", "variance", "range of means", "median information", "median variance"], POSITIVE),
     "rank-correlation": SIGNED,

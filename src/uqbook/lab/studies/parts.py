@@ -5,9 +5,10 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from uqbook.lab.datasets.images import Split
+from uqbook.lab.datasets.texts import Passages
 from uqbook.lab.engine.jobs import Job, closure
 
-GROUPS = ("classifiers", "architectures", "active-learning", "dirty-mnist", "one-softmax", "which-paper")
+GROUPS = ("classifiers", "architectures", "active-learning", "dirty-mnist", "one-softmax", "which-paper", "language")
 # No two members, runs or values of the `seed` parameter share a seed, up to this many of each.
 MOST = 1000
 
@@ -56,6 +57,7 @@ def jobs_of(jobs: Iterable[Job], dataset: str | None, run: int | None) -> list[J
 
     def belongs(needs: list[Job]) -> bool:
         trained_on = {need.name for need in needs if isinstance(need, Split) and need.split == "train"}
+        trained_on |= {need.name for need in needs if isinstance(need, Passages)}  # A pretrained model only reads.
         runs = {getattr(need, "seed", 0) // MOST for need in needs if need.stored and hasattr(need, "seed")}
         return (dataset is None or dataset in trained_on) and (run is None or run in runs)
 
