@@ -70,7 +70,7 @@ page.table(table, caption="Each of the three measures would buy a different labe
 # labels. Each of six measures gets a campaign of its own, and so does buying at random. All start from the same labels
 # and the same weights. That makes many tiny networks, so the laboratory trains them side by side, as one wide one.
 
-# %% tags=["jobs", "active-learning"]
+# %% tags=["jobs", "group-active-learning"]
 jobs = campaigns(lab)  # one for each posterior, data set and run
 
 

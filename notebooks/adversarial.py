@@ -66,7 +66,7 @@ page.table(table, caption="The victim's own entropy falls. Only the other member
 #
 # The paper's strength is $\epsilon = 8/255$. That fools few digits, so the strength is part of the profile.
 
-# %% tags=["jobs", "classifiers"]
+# %% tags=["jobs", "group-classifiers"]
 study = Classifiers(lab)
 attack = study.sizes["attack"]
 
@@ -252,7 +252,7 @@ for method in ["fgsm", "pgd"]:
 # still measure different things. We repeat FGSM against the ensemble at several strengths, and draw the AUROC over the
 # share of the attacks that succeed. That axis means the same for every network.
 
-# %% tags=["jobs", "classifiers", "hide-cell"]
+# %% tags=["jobs", "group-classifiers", "hide-cell"]
 jobs = swept = {}
 for setting in study.settings:
     if setting.posterior == "ensemble":

@@ -71,7 +71,7 @@ page.table(
 #
 # We need thousands of scrawls, with labels. The recipe has four steps: mix, judge, filter and label.
 
-# %% tags=["jobs", "dirty-mnist", "hide-cell"]
+# %% tags=["jobs", "group-dirty-mnist", "hide-cell"]
 generators = {part.run: DirtyMNIST(lab, part.run) for part in lab.parts("dirty-mnist")}
 jobs = {run: generator.regenerated("test") for run, generator in generators.items()}
 
@@ -180,7 +180,7 @@ page.figure(
 # {cite:p}`simonyan2015` and a ResNet-18 with spectral normalisation {cite:p}`he2016,miyato2018` on it. Both halves are
 # now in-distribution. Fashion-MNIST {cite:p}`xiao2017` is OOD.
 
-# %% tags=["jobs", "dirty-mnist", "hide-cell"]
+# %% tags=["jobs", "group-dirty-mnist", "hide-cell"]
 jobs = {
     (architecture, run): {
         name: Logits(EnsembleSamples((generator.classifier(architecture, run),)), images)

@@ -52,7 +52,7 @@ lab = Lab(profile, device, seed, data, scheduler, parts)
 #
 # Like the authors' code, every profile uses Gaussian blur in place of CIFAR-10-C's glass blur.
 
-# %% tags=["jobs", "classifiers"]
+# %% tags=["jobs", "group-classifiers"]
 study = Classifiers(lab)
 settings = [setting for setting in study.settings if setting.dataset == study.sizes["shift"]["dataset"]]
 

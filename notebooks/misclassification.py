@@ -72,7 +72,7 @@ page.table(table, caption="Only EU(A3) notices that the single model is outvoted
 # Three models may predict: the **single** model, the **average** of the samples, or a **sampled** model, drawn afresh
 # for each input. They match rows A, B and C. Each makes its own errors, so each is its own task.
 
-# %% tags=["jobs", "classifiers"]
+# %% tags=["jobs", "group-classifiers"]
 study = Classifiers(lab)
 jobs = on_test = {s: Logits(study.samples(s), study.test(s)) for s in study.settings}
 
@@ -175,7 +175,7 @@ page.glue(local_gain=(means.max(axis=1) - means["AU(A)"]).max())
 #
 # ### Other architectures
 
-# %% tags=["jobs", "architectures", "hide-cell"]
+# %% tags=["jobs", "group-architectures", "hide-cell"]
 side_study = Classifiers(lab, architectures=True)
 jobs = {s: Logits(side_study.samples(s), side_study.test(s)) for s in side_study.settings}
 
@@ -205,7 +205,7 @@ page.figure(
 # score: one minus the probability that the average model gives to that class. The exercises show why it is the natural
 # choice. We added this comparison after seeing the first run, so it is no test of a claim.
 
-# %% tags=["jobs", "classifiers", "hide-cell"]
+# %% tags=["jobs", "group-classifiers", "hide-cell"]
 jobs = on_test
 
 # %% tags=["records", "hide-cell"]

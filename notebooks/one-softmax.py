@@ -130,7 +130,7 @@ page.glue(line_runs=line.table["run"].nunique(), gap=means["gap", "EU(C2)"], ove
 # If $\delta \ge \epsilon$, that member *reverses* the pair: it is more confident on the input that the ensemble knows
 # less about. The proposition promises one such member. We can count how many there are.
 
-# %% tags=["jobs", "one-softmax", "hide-cell"]
+# %% tags=["jobs", "group-one-softmax", "hide-cell"]
 training = lab.training_split(sizes["dataset"], 0, sizes["training_images"])
 sets = {
     "train": lab.training_split(sizes["dataset"], 0, min(500, sizes["training_images"] or 500)),

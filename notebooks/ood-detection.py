@@ -61,7 +61,7 @@ print(f"{uqbook.metrics.auroc([0.1, 0.2, 0.6, 0.4, 0.9], positive=[0, 0, 0, 1, 1
 # on real MNIST digits now, unless an earlier chapter already has.
 
 
-# %% tags=["jobs", "classifiers"]
+# %% tags=["jobs", "group-classifiers"]
 def requests(study):
     return {
         setting: {
@@ -228,7 +228,7 @@ page.figure(
 # No member changes its predicted class, but each moves toward 0 and 1. AU(C) then shrinks, and more of the entropy
 # counts as mutual information. In the limit the members only vote, and all of the entropy is mutual information.
 
-# %% tags=["jobs", "classifiers", "hide-cell"]
+# %% tags=["jobs", "group-classifiers", "hide-cell"]
 jobs = ensembles = {setting: job for setting, job in requests(study).items() if setting.posterior == "ensemble"}
 
 # %% tags=["records", "hide-cell"]
@@ -260,7 +260,7 @@ other_runs.show(page, "ood-detection.sharpness", "The ensemble with its logits s
 # %% [markdown]
 # ### Other architectures
 
-# %% tags=["jobs", "architectures", "hide-cell"]
+# %% tags=["jobs", "group-architectures", "hide-cell"]
 side_study = Classifiers(lab, architectures=True)
 jobs = requests(side_study)
 

@@ -66,7 +66,7 @@ lab = Lab(profile, device, seed, data, scheduler, parts)
 #
 # The laboratory describes the work first and does it afterwards, so that a large run can spread over many machines.
 
-# %% tags=["jobs", "classifiers"]
+# %% tags=["jobs", "group-classifiers"]
 study = Classifiers(lab)
 fit = study.sizes["fit"]
 
@@ -175,7 +175,7 @@ page.table(
 # closely the networks fit their training images, which the paper does not discuss. So we keep snapshots during
 # training. The data and the augmentation stay fixed; only the epoch changes.
 
-# %% tags=["jobs", "classifiers"]
+# %% tags=["jobs", "group-classifiers"]
 ensembles = [s for s in study.settings if (s.posterior, s.dataset) == ("ensemble", study.sizes["datasets"][0])]
 jobs = snapshots = {
     (setting, epoch): {
@@ -378,7 +378,7 @@ page.glue(lowest=errors.min(), last=errors.iloc[-1], widest_lag=lag.max(), last_
 #
 # Appendix B.4 repeats the ensemble with DenseNet-169 {cite:p}`huang2017` and RegNet-Y 800MF {cite:p}`radosavovic2020`.
 
-# %% tags=["jobs", "architectures", "hide-cell"]
+# %% tags=["jobs", "group-architectures", "hide-cell"]
 side_study = Classifiers(lab, architectures=True)
 jobs = {s: Logits(side_study.samples(s), side_study.test(s)) for s in side_study.settings}
 

@@ -63,7 +63,7 @@ page.table(pd.DataFrame({"retained": retained, "accuracy": accuracy}), caption="
 #
 # The networks and the three predictors are those of {ref}`misclassification`.
 
-# %% tags=["jobs", "classifiers"]
+# %% tags=["jobs", "group-classifiers"]
 study = Classifiers(lab)
 jobs = {setting: Logits(study.samples(setting), study.test(setting)) for setting in study.settings}
 

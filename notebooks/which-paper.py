@@ -76,7 +76,7 @@ def by_share(clean, ambiguous, ood, test_shares):
 # We fixed this design, and the criteria for the papers' claims, before scoring it. An earlier small trial with one
 # ensemble had suggested that the lines might cross.
 
-# %% tags=["jobs", "which-paper", "hide-cell"]
+# %% tags=["jobs", "group-which-paper", "hide-cell"]
 sweep = Sweep(lab)
 tests = {run: sweep.tests(run) for run in sweep.runs}
 controls = {run: sweep.other_ambiguous(run) for run in sweep.runs}
@@ -278,7 +278,7 @@ page.glue(noisy_digits=means["mnist", INFORMATION], noisy_clothes=means["fashion
 # It does ({ref}`estimating-bias`). If that is the cause, more members should close the gap, and so should correcting
 # the bias.
 
-# %% tags=["jobs", "which-paper", "hide-cell"]
+# %% tags=["jobs", "group-which-paper", "hide-cell"]
 largest = max(sweep.sizes["ensemble_sizes"])
 large = {
     (training, run): {
@@ -377,7 +377,7 @@ page.table(
 # fits a Gaussian to each class in the last hidden layer of one network, and flags inputs of low density. A scrawl lies
 # between two classes and a shoe, it hopes, far from all.
 
-# %% tags=["jobs", "which-paper", "hide-cell"]
+# %% tags=["jobs", "group-which-paper", "hide-cell"]
 # The sweep's network and one of Figure 1's may share an architecture, and differ in all else.
 singles = [(training, run, "sweep", sweep.member(training, run)) for run in sweep.runs for training in sweep.trainings]
 singles += [

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import subprocess
 import sys
 import time
@@ -68,7 +69,7 @@ def rehearsed(new_user):
 def test_every_table_of_every_part_is_recorded(rehearsed):
     assert {name.partition("/")[0] for name in rehearsed.tables()} >= set(records.names("cpu"))
     *_, parts, jobs = rehearsed(*RUN, "--dry-run").splitlines()
-    assert parts.startswith("21 of 21 parts are recorded") and " and 0 are to run" in jobs
+    assert re.match(r"(\d+) of \1 parts are recorded", parts) and " and 0 are to run" in jobs
 
 
 def test_every_branch_of_the_paper_profile_was_taken(rehearsed):

@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from uqbook.publish.execute import ChapterError, declared_parameters, execute
+from uqbook.publish.contents import chapters
+from uqbook.publish.execute import ChapterError, declared_parameters, execute, read
 
 
 @pytest.fixture
@@ -52,3 +53,7 @@ def test_a_dead_kernel_names_the_cell_and_the_cause_and_blames_memory_only_if_ki
 def test_a_chapter_that_exits_has_failed(script, tmp_path, call):
     with pytest.raises(ChapterError, match="code cell [23]"):
         execute(script(f"import sys\n{call}\n\n# %%\nimport time; time.sleep(3)"), tmp_path / "out.ipynb", {}, tmp_path)
+
+
+def test_no_tag_switches_a_cell_of_the_book_off():
+    assert not [name for name, path in chapters().items() for cell in read(path).cells if cell.cell_type == "raw"]

@@ -37,7 +37,7 @@ def plan(lab: Lab, scripts: Mapping[str, Path], parameters: Mapping[str, object]
     for chapter, script in scripts.items():
         for section in sections(script, parameters):
             jobs = list(jobs_in(section.jobs))
-            if not (groups := set(section.tags) & set(GROUPS)):
+            if not (groups := {tag.removeprefix("group-") for tag in section.tags} & set(GROUPS)):
                 works.setdefault(chapter, Work({chapter})).jobs.extend(jobs)
             for part in (part for part in lab.chosen if part.group in groups):
                 key, work = (part.dataset, lab.run_number(part.run)), works[str(part)]

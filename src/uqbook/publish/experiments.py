@@ -1,7 +1,8 @@
 """The chapters that take a profile, and the work that they describe.
 
 Three cell tags mark an experiment. "setup" and "jobs" cells describe work and do none, so a dry run needs no second
-list; a "jobs" cell also carries the name of its group. "records" cells run the jobs and record the tables.
+list; a "jobs" cell also has the tag "group-<its group>". "records" cells run the jobs and record the tables.
+(A bare "active-learning" would be read by jupytext as the command to switch the cell off.)
 """
 
 import re

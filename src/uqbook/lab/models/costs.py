@@ -57,20 +57,21 @@ def _speed(device: str, training: bool) -> float:
     """Work a second. On a CPU it is that of one thread, as in a worker."""
     if not is_here(device):
         return ASSUMED_SPEED[training]
-    network, batch = (Network("resnet18", width=0.5), 8) if device == "cpu" else (Network("resnet18"), 256)
+    network, batch = (Network("resnet18", width=0.5), 32) if device == "cpu" else (Network("resnet18"), 256)
     threads, times = torch.get_num_threads(), []
     torch.set_num_threads(1)
+    clock = time.thread_time if device == "cpu" else time.perf_counter  # Other programs must not count.
     with seeded(device, 0):
         model = network.build(3, 32, 10).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         x = torch.randint(256, (batch, 3, 32, 32), device=device)
         half = training and has_bfloat16(x.device)
-        for _ in range(4):  # The first pass sets the kernels up.
-            start = time.perf_counter()
+        for _ in range(3):  # The first pass sets the kernels up.
+            start = clock()
             with torch.set_grad_enabled(training), torch.autocast(x.device.type, torch.bfloat16, enabled=half):
                 total = model.train(training)(x).sum()
             if training:
                 total.backward()
             total.item()
-            times.append(time.perf_counter() - start)
+            times.append(clock() - start)
     torch.set_num_threads(threads)
     return batch * counts(network, 3, 32).work / min(times)
