@@ -30,6 +30,7 @@ parts:
   - caption: Use it
     numbered: 1
     chapters:
+      - file: notebooks/decision
       - file: notebooks/own-model
   - caption: Back matter
     chapters:

@@ -14,6 +14,7 @@ RANGES: dict[str, Range] = {
     **dict.fromkeys(["normalised-mean", "surprises", "commonest-class", "matched-auroc"], SHARE),
     **dict.fromkeys(["violations", "slight violations", "total variation", "pairs without reversal"], SHARE),
     **dict.fromkeys(["nll", "mean", "variance", "range of means", "median information", "median variance"], POSITIVE),
+    **dict.fromkeys(["accepted", "missed", "error", "coverage"], SHARE),
     "rank-correlation": SIGNED,
 }
 

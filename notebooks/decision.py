@@ -1,0 +1,533 @@
+# ---
+# jupyter:
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
+# %% [markdown]
+# (decision)=
+# # From a score to a decision
+#
+# **A measure ranks the inputs. Where do we cut, and what can we then promise?**
+#
+# Nobody who relies on a model asks for an AUROC. They ask for "at most 2% errors", for a probability that they can bet
+# on, or for a short list that holds the right answer. This chapter builds all three. Each needs a **calibration set**:
+# labelled inputs that the model was not trained on.
+#
+# You need {ref}`selective-prediction` and the binomial distribution. The methods go beyond the book's two papers.
+
+# %% tags=["parameters", "hide-cell"]
+profile = "quick"
+device = "cpu"
+seed = 0
+data = None
+scheduler = None
+parts = None
+
+# %% tags=["setup", "hide-cell"]
+import numpy as np
+import pandas as pd
+import sympy as sp
+from scipy import special, stats
+
+import uqbook
+from uqbook import calibration, metrics
+from uqbook.evidence import decisions, other_runs, records, showing
+from uqbook.evidence.decisions import BASELINE
+from uqbook.evidence.intervals import ranking, select, summarise
+from uqbook.exercises import check
+from uqbook.lab.datasets.corruptions import Corrupted
+from uqbook.lab.laboratory import Lab
+from uqbook.lab.models.sampling import Logits
+from uqbook.lab.studies.classifiers import Classifiers
+from uqbook.page import Page
+from uqbook.plots import decisions as draw
+
+page = Page("decision", profile=profile, seed=seed)
+lab = Lab(profile, device, seed, data, scheduler, parts)
+rng = np.random.default_rng(seed)
+
+# %% [markdown]
+# (decision-threshold)=
+# ## The obvious threshold
+#
+# We accept an answer if its score is at most a threshold, and pass the rest to a person. The **risk** is the error rate
+# among the accepted, and we want it to be at most 2%. The obvious rule takes the largest threshold at which the
+# calibration set shows at most 2%.
+
+
+# %%
+def obvious(scores, correct, risk=0.02):
+    order = scores.argsort()
+    seen = np.cumsum(~correct[order]) / np.arange(1, len(order) + 1)
+    return scores[order][seen <= risk].max(initial=-np.inf)
+
+
+# %% [markdown]
+# To judge it we need a world in which the truth is known. Let the scores be uniform between 0 and 1, and let an input
+# with score $s$ be an error with chance $0.4\,s^4$. A threshold $t$ then accepts a share $t$ of the inputs. Its true
+# risk is the mean of that chance from 0 to $t$, which is $0.08\,t^4$. An **oracle** that knew this would accept the
+# share $t = 1/\sqrt2$.
+
+
+# %%
+def calibration_set(size):
+    scores = rng.random(size)
+    return scores, rng.random(size) > 0.4 * scores**4
+
+
+def true_risk(threshold):
+    return 0.08 * np.clip(threshold, 0, 1) ** 4
+
+
+sets = [calibration_set(2000) for _ in range(1000)]
+obvious_risks = true_risk([obvious(*each) for each in sets])
+
+# %% tags=["hide-cell"]
+s, t = sp.symbols("s t", positive=True)
+exact_risk = sp.integrate(sp.Rational(2, 5) * s**4, (s, 0, t)) / t
+assert exact_risk == sp.Rational(2, 25) * t**4 and sp.solve(exact_risk - sp.Rational(1, 50)) == [1 / sp.sqrt(2)]
+assert obvious(*sets[0]) == decisions.obvious_threshold(*sets[0], risk=0.02)
+page.glue(obvious_missed=(obvious_risks > 0.02).mean(), unlucky=stats.binom.cdf(1, 100, 0.03))
+
+# %% [markdown]
+# The rule misses its target for {glue:text}`obvious_missed:.0%` of these 1,000 calibration sets. It aims at the very
+# edge, and noise puts it on the wrong side about every other time. More data would make the misses smaller, but no
+# rarer.
+#
+# ## A threshold with a guarantee
+#
+# Suppose that a threshold accepts 100 calibration inputs, and one of them is an error. That looks safe. But at a true
+# risk of 3%, we would see at most one error with chance $0.97^{100} + 100 \cdot 0.03 \cdot 0.97^{99}$, or
+# {glue:text}`unlucky:.0%`. So turn the question round: *if the risk were too high, how surprising would so few errors
+# be?* With $e$ errors among $m$ accepted inputs and a target $r$, their chance would be at most
+#
+# $$p = \sum_{i=0}^{e} \binom{m}{i} r^i (1 - r)^{m - i}.$$
+#
+# We **certify** the threshold if $p \le \delta$. A threshold whose risk is too high then passes with chance at most
+# $\delta$, and $1 - \delta$ is our **confidence**. With no errors at all, $p = (1 - r)^m$. For 2% at a confidence of
+# 95%, that takes 149 inputs. No smaller set can certify anything, however good the model.
+#
+# One step is missing. We try many thresholds and keep the largest that passes, and each try is another chance to be
+# fooled. So we fix $J$ candidates, and test each at $\delta / J$. The chance that *any* bad one passes is at most the
+# sum of their chances, which is $\delta$. This is Bonferroni's correction. Binomial bounds for rejection are due to
+# {cite:t}`geifman2017`, and the view of it as many tests to {cite:t}`angelopoulos2021`.
+
+
+# %%
+def certified(scores, correct, risk=0.02, confidence=0.95):
+    ranks = metrics.candidate_ranks(len(scores), risk, confidence)  # evenly spaced
+    edges = np.append(np.sort(scores), np.inf)[ranks]
+    best = -np.inf
+    for edge in edges:
+        accepted = scores < edge
+        p = stats.binom.cdf((~correct[accepted]).sum(), accepted.sum(), risk)
+        if p <= (1 - confidence) / len(edges):
+            best = edge
+    return best
+
+
+thresholds = [metrics.risk_threshold(*each, risk=0.02) for each in sets]
+assert np.allclose(thresholds[:20], [certified(*each) for each in sets[:20]])
+
+# %% [markdown]
+# The candidates are themselves calibration scores, which looks like cheating. It is not. Given the score at some rank,
+# the inputs strictly below it are independent draws from all inputs below it, so their errors are exactly binomial.
+# We assumed nothing about the score. A poor one accepts less, and is just as safe.
+
+# %% tags=["hide-input"]
+certified_risks = true_risk(thresholds)
+assert stats.binom.sf((certified_risks > 0.02).sum() - 1, len(sets), 0.05) > 1e-9
+page.glue(certified_missed=(certified_risks > 0.02).mean())
+page.figure(
+    draw.risks({"obvious": obvious_risks, "certified": certified_risks}, target=0.02),
+    caption="The obvious threshold scatters around the target, and the certified one stays below it, in a clump for "
+    "each candidate. Both rules saw the same 1,000 simulated calibration sets of 2,000 inputs.",
+    alt="Two histograms of the true risk. One is centred on the line at 2%, and the other lies to its left.",
+)
+
+# %% [markdown]
+# The certified threshold misses for {glue:text}`certified_missed:.1%` of the sets, where 5% were allowed. Bonferroni's
+# sum allows for the worst world, where every candidate is just too risky. Here most are far from the edge. We pay for
+# that caution in rejected answers, and the price falls as the calibration set grows.
+
+# %% tags=["hide-input"]
+shares = {
+    size: np.clip([metrics.risk_threshold(*calibration_set(size)) for _ in range(60)], 0, 1)
+    for size in (100, 300, 1000, 3000, 10_000, 30_000, 100_000)
+}
+page.glue(thousand=shares[1000].mean() * 2**0.5, plenty=shares[100_000].mean() * 2**0.5)
+page.figure(
+    draw.price(shares, oracle=2**-0.5),
+    caption="With more calibration inputs, the certified threshold nears the oracle's. The line is the mean of 60 "
+    "simulated sets, and the band holds the middle 80% of them.",
+    alt="The share accepted rises from zero at 100 inputs towards the oracle's line at 100,000.",
+)
+
+# %% [markdown]
+# With 1,000 inputs we accept {glue:text}`thousand:.0%` of what the oracle does, and with 100,000 we accept
+# {glue:text}`plenty:.0%`.
+#
+# ### On real networks
+#
+# We take the networks of {ref}`posterior-samples`, and let their average predict. Beside the 17 measures stands the
+# **baseline**, one minus the largest probability. To know a threshold's true risk, we treat the test set as the whole
+# world, and draw calibration sets from it with replacement. We also damage the test images, as in
+# {ref}`distribution-shift`.
+
+# %% tags=["jobs", "classifiers", "hide-input"]
+study = Classifiers(lab)
+sizes = study.sizes["decision"]
+jobs = {}
+for setting in study.settings:
+    test, severities = study.test(setting), (1, 3, 5) if setting.posterior == "ensemble" else ()
+    images = {0: test} | {severity: Corrupted(test, severity, sizes["images"]) for severity in severities}
+    jobs[setting] = {severity: Logits(study.samples(setting), each) for severity, each in images.items()}
+
+# %% tags=["records", "hide-input"]
+lab.run(jobs)
+cuts, shifts, scaled, covered = [], [], [], []
+for setting, own in jobs.items():
+    outputs = {severity: (lab.logits(job), lab.labels(job)) for severity, job in own.items()}
+    answers = {severity: decisions.answers(*pair) for severity, pair in outputs.items()}
+    # The text is about the ensemble, so only it needs intervals from a single run.
+    resamples = sizes["resamples"] if setting.posterior == "ensemble" else 0
+    counts, about = (sizes["calibration"], sizes["draws"], resamples), {"predictor": "average", **setting._asdict()}
+    cuts.append(decisions.thresholds(answers[0], *counts).assign(**about))
+    shifts.append(decisions.under_shift(answers, *counts).assign(**about))
+    scaled.append(decisions.temperatures(*outputs[0], resamples).assign(**about))
+    covered.append(decisions.conformal(outputs, 0.98, resamples).assign(**about))
+
+live = records.record("decision", cuts, lab, task="risk-control")
+live_shift = records.record("decision.shift", shifts, lab, task="risk-under-shift")
+live_scaled = records.record("decision.temperature", scaled, lab, task="calibration")
+live_sets = records.record("decision.sets", covered, lab, task="conformal")
+
+
+# %% tags=["hide-input"]
+def rules(table):
+    means = ranking(select(table, posterior="ensemble", measure=BASELINE), ["metric", "rule", "risk"]).sort_index()
+    rows = {f"The {rule} threshold accepts": means["accepted", rule] for rule in ("oracle", "obvious", "certified")}
+    rows |= {f"The {rule} threshold misses": means["missed", rule] for rule in ("obvious", "certified")}
+    return pd.DataFrame(rows).map("{:.1%}".format).rename(index="Risk {:.0%}".format).T
+
+
+def by_measure(table):
+    table = select(table, posterior="ensemble", rule="certified", metric="accepted")
+    return draw.accepted(summarise(table, ["risk", "measure"]))
+
+
+page.table(
+    rules(live.table),
+    caption="The ensemble trained for this page, with the baseline as its score: the mean share of inputs that each "
+    f"rule accepts, and how often it misses, in {sizes['draws']} calibration sets of {sizes['calibration']:,}.",
+    source=live.source,
+)
+
+# %% [markdown]
+# (decision-temperature)=
+# ## Probabilities that mean what they say
+#
+# A model is **calibrated** if, of the answers to which it gives 80%, about 80% are right, and likewise at every other
+# level. The simplest repair is **temperature scaling** {cite:p}`guo2017`: divide all logits $z_k$ by one number $T$,
+# and choose it to minimise the negative log-likelihood (NLL) of the calibration set.
+#
+# Take a model that always gives odds of 9 to 1, and is right three times in four. Its odds should be 3 to 1. Dividing
+# the logits by $T$ takes the $T$-th root of the odds, so $T = 2$.
+
+# %%
+too_sure = np.log([[0.9, 0.1]] * 4)
+assert round(calibration.temperature(too_sure, labels=[0, 0, 0, 1]), 3) == 2
+
+# %% [markdown]
+# ### What a temperature does to AU and EU
+#
+# Write $p(k) = e^{z_k / T} / Z$ for one member. Its entropy is $\log Z - \mathrm{E}_p[z] / T$. Raising $T$ changes
+# $\log Z$ at the rate $-\mathrm{E}_p[z] / T^2$, and $\mathrm{E}_p[z]$ at the rate $-\mathrm{Var}_p[z] / T^2$. By the
+# product rule the terms with the mean cancel, which leaves
+#
+# $$\frac{d\,\mathrm{H}(p)}{dT} = \frac{\mathrm{Var}_p[z]}{T^3} \ge 0.$$
+#
+# Sympy confirms it for three classes.
+
+# %%
+T, z = sp.Symbol("T", positive=True), sp.Matrix(sp.symbols("z:3", real=True))
+weights = (z / T).applyfunc(sp.exp)
+p = weights / sum(weights)
+entropy = -p.dot(p.applyfunc(lambda each: sp.expand_log(sp.log(each))))
+variance = p.dot(z.multiply_elementwise(z)) - p.dot(z) ** 2
+assert sp.cancel(sp.together(entropy.diff(T) - variance / T**3)).simplify() == 0
+
+# %% [markdown]
+# So AU(C), the mean of the members' entropies, never falls as $T$ rises. EU has no such direction.
+
+# %% tags=["hide-input"]
+pairs = {"Members that agree": [[0.99, 0.01], [0.7, 0.3]], "Members that disagree": [[0.9, 0.1], [0.2, 0.8]]}
+heats = np.geomspace(0.1, 10, 81)
+splits = {name: uqbook.decompose(logits=np.log(pair) / heats[:, None, None]) for name, pair in pairs.items()}
+assert all((np.diff(split["AU(C)"]) > 0).all() for split in splits.values())
+assert [split["EU(C2)"].argmax() > 0 for split in splits.values()] == [True, False]
+page.figure(
+    draw.heated(heats, splits),
+    caption="Heat always adds aleatoric uncertainty, and may add or remove epistemic uncertainty. At T = 1, two "
+    "members give the first class 0.99 and 0.7 on the left, and 0.9 and 0.2 on the right.",
+    alt="Entropy and its two parts against temperature. Mutual information has a hump on the left and falls on the "
+    "right.",
+)
+
+# %% [markdown]
+# No member learned anything between the two ends of a panel. How much uncertainty counts as aleatoric, and how much as
+# epistemic, depends on a number that was fitted afterwards.
+#
+# ### Before or after averaging?
+#
+# An ensemble can be scaled in three ways.
+#
+# - **Each member** gets the temperature that calibrates it alone.
+# - **Before averaging**, all members get one temperature, fitted so that their *average* is calibrated.
+# - **After averaging**, the average is scaled as if it were one model. That leaves no members, and so no AU or EU.
+#
+# The first is tempting. But an average is less sure than its members wherever they disagree, and often more accurate,
+# so calibrated members can make a timid ensemble {cite:p}`wu2021`. `calibration.temperature` does the second. We fit on
+# every other test input, and judge on the rest.
+
+# %%
+job = jobs[study.settings[0]][0]  # the ensemble on the clean test images
+logits, labels = lab.logits(job), lab.labels(job)
+
+heat = calibration.temperature(logits[::2], labels[::2])
+calibrated = (logits[1::2] / heat).softmax(-1).mean(1)
+
+
+# %% tags=["hide-input"]
+def scalings(table):
+    table = select(table, posterior="ensemble", metric=["temperature", "nll", "ece", "mean"])
+    names = {"temperature": "T", "nll": "NLL", "ece": "ECE", "TU(B/C2)": "TU", "AU(C)": "AU", "EU(C2)": "EU"}
+    table = table.assign(column=table["measure"].where(table["metric"] == "mean", table["metric"]).map(names))
+    means = summarise(table, ["scaling", "column"]).pivot_table("value", "scaling", "column", sort=False)
+    return means[list(names.values())].rename_axis(index="Scaling", columns=None)
+
+
+assert np.allclose(
+    calibrated, special.softmax(decisions.scalings(logits, labels)["before averaging"][1], -1).mean(1), atol=1e-5
+)
+COLUMNS = (
+    "T is the (mean) temperature. ECE, the expected calibration error, is the mean distance between the largest "
+    "probability and the accuracy, in 15 bins. TU is the mean entropy, with its parts AU(C) and EU(C2), in nats."
+)
+page.table(
+    scalings(live_scaled.table), caption=f"The ensemble trained for this page. {COLUMNS}", source=live_scaled.source
+)
+
+# %% [markdown]
+# (decision-sets)=
+# ## Sets that hold the truth
+#
+# A temperature promises nothing, and a rejected input gets no answer. A third way is to answer every input with a *set*
+# of classes: all those whose probability reaches some threshold {cite:p}`sadinle2019`. The share of sets that hold the
+# true class is their **coverage**. Which threshold gives 90%?
+#
+# Take nine calibration inputs, and note the probability that the model gave to the true class of each. A new input adds
+# a tenth such number. All ten were drawn alike, so the new one is as likely to be the smallest as any other: the chance
+# is 1 in 10. With the smallest of the nine as our threshold, the new set holds the truth nine times in ten.
+#
+# In general, the new number is equally likely to take each of $n + 1$ ranks. It falls below the $k$-th smallest of the
+# $n$ others only if its rank is at most $k$. So the coverage is $1 - k / (n + 1)$, or more if there are ties. To reach
+# a coverage $c$, take
+#
+# $$k = \lfloor (n + 1)(1 - c) \rfloor.$$
+#
+# This is **split conformal prediction**. If $k$ is 0, the calibration set is too small, and every class must go in.
+
+
+# %%
+def conformal(probs, labels, coverage):
+    true = np.sort(probs[np.arange(len(labels)), labels])
+    k = int((len(labels) + 1) * (1 - coverage))
+    return true[k - 1] if k else 0.0
+
+
+probs = logits.double().softmax(-1).mean(1).numpy()
+threshold = conformal(probs[::2], labels[::2], coverage=0.98)
+in_set = probs[1::2] >= threshold
+
+checked = calibration.conformal_threshold(probs[::2], labels[::2], coverage=0.98)
+assert (in_set == calibration.conformal_sets(probs[1::2], checked)).all()
+
+# %% [markdown]
+# The argument never used that the model is any good. Let us try it on one that knows nothing: two classes, a random
+# probability, and labels from a coin. The true class's probability is then uniform, so a threshold $q$ has the
+# coverage $1 - q$.
+
+# %%
+n, k = 104, 10  # k = floor(105 * 0.1)
+coverages = []
+for _ in range(2000):
+    guesses, coins = rng.dirichlet([1, 1], size=n), rng.integers(2, size=n)
+    coverages.append(1 - calibration.conformal_threshold(guesses, coins, 0.9))
+
+# %% tags=["hide-input"]
+law = stats.beta(n + 1 - k, k)  # of one minus the k-th smallest of n uniform numbers
+density = k * sp.binomial(n, k) * t ** (n - k) * (1 - t) ** (k - 1)
+assert sp.Poly(t * density, t).integrate().eval(1) == 1 - sp.Rational(k, n + 1)
+assert stats.kstest(coverages, law.cdf).pvalue > 1e-9
+page.glue(mean_coverage=np.mean(coverages), exact_coverage=1 - k / (n + 1), short=np.mean(np.less(coverages, 0.9)))
+page.figure(
+    draw.coverages(coverages, law.pdf, target=0.9),
+    caption=f"Coverage is right on average, but not for each calibration set. The bars are 2,000 simulated sets of {n} "
+    f"inputs, and the curve is the exact law, Beta({n + 1 - k}, {k}).",
+    alt="A histogram of coverages from about 80% to 97%, with a matching curve and a line at 90%.",
+)
+
+# %% [markdown]
+# The mean coverage is {glue:text}`mean_coverage:.1%`, where the formula says {glue:text}`exact_coverage:.1%`. Yet
+# {glue:text}`short:.0%` of the calibration sets fall short of 90%. This promise is weaker than that of the certified
+# threshold: it holds *on average* over calibration sets, where the other holds for 95% of them. It is also an average
+# over inputs, so the easy ones may make up for the hard ones.
+
+
+# %% tags=["hide-input"]
+def set_table(table):
+    table = select(table, posterior="ensemble", metric=["coverage", "size"])
+    table = table[(table["severity"] == 0) | (table["inputs"] == "all")]
+    names = ("damaged, severity " + table["severity"].astype(str)).where(table["severity"] > 0, table["inputs"])
+    shown = showing.crosstab(table.assign(Inputs=names), "Inputs", "metric")
+    return shown.rename(columns={"coverage": "Coverage", "size": "Classes in a set"})
+
+
+page.table(
+    set_table(live_sets.table),
+    caption="Sets for 98%, from the ensemble trained for this page. The hardest tenth has the highest entropy.",
+    source=live_sets.source,
+)
+
+# %% tags=["remove-input"]
+other_runs.show(page, "decision", "The share accepted at each certified risk", by_measure, "")
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} What can we promise?
+# :label: decision-1
+# A threshold was fixed beforehand. It accepts `inputs` calibration inputs, and `errors` of them are wrong. Write a
+# function that returns the lowest risk that this certifies. Check it by hand for no errors: at 95%, the answer is
+# close to 3 / `inputs`.
+# ```
+
+
+# %% tags=["exercise"]
+def lowest_risk(errors, inputs, confidence):
+    return ...
+
+
+check("decision-1", lowest_risk)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} decision-1
+# :class: dropdown
+# ```
+# The chance $p$ falls as $r$ rises, so solve $p = \delta$ for $r$. This is the upper bound of Clopper and Pearson. With
+# no errors, $(1 - r)^m = 0.05$ gives $r \approx -\log(0.05) / m \approx 3 / m$.
+
+# %% tags=["solution"]
+from scipy.optimize import brentq
+
+
+def lowest_risk(errors, inputs, confidence):
+    return brentq(lambda r: stats.binom.cdf(errors, inputs, r) - (1 - confidence), 0, 1)
+
+
+assert check("decision-1", lowest_risk)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} After averaging
+# :label: decision-2
+# Write a function that takes logits of shape (inputs, samples, classes), and returns the average's probabilities,
+# scaled *after* averaging. Show that this never changes the predicted class. Can scaling before averaging change it?
+# ```
+
+
+# %% tags=["exercise"]
+def scale_after(logits, temperature):
+    return ...
+
+
+check("decision-2", scale_after)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} decision-2
+# :class: dropdown
+# ```
+# A root keeps the order of the probabilities, so the class stays. Scaling before averaging can change it. Near $T = 0$
+# each member casts one vote, so two hesitant members beat one that is sure. At $T = 1$ the sure one may win.
+
+
+# %% tags=["solution"]
+def scale_after(logits, temperature):
+    average = special.softmax(logits, axis=-1).mean(axis=1)
+    return special.softmax(np.log(average) / temperature, axis=-1)
+
+
+assert check("decision-2", scale_after)
+three = np.log([[0.6, 0.4], [0.6, 0.4], [0.01, 0.99]])
+winners = [special.softmax(three / each, axis=-1).mean(0).argmax() for each in (0.1, 1)]
+assert winners == [0, 1]
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} A promise for every class
+# :label: decision-3
+# If one patient in twenty is ill, sets can cover 95% and never hold "ill". Write a function that returns one threshold
+# for each class, so that the inputs of *every* class are covered at the rate `coverage`. `probs` has the shape
+# (inputs, classes). What happens to a rare class?
+# ```
+
+
+# %% tags=["exercise"]
+def class_thresholds(probs, labels, coverage):
+    return ...
+
+
+check("decision-3", class_thresholds)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} decision-3
+# :class: dropdown
+# ```
+# A new input of one class is drawn like the calibration inputs of that class, so the argument from ranks holds within
+# each class. A class with fewer than $c / (1 - c)$ inputs gets the threshold 0, and is in every set.
+
+
+# %% tags=["solution"]
+def class_thresholds(probs, labels, coverage):
+    groups = [labels == each for each in range(probs.shape[1])]
+    return [conformal(probs[own], labels[own], coverage) for own in groups]
+
+
+assert check("decision-3", class_thresholds)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## The answer
+#
+# **Cut where a test certifies the risk, not where the calibration set just meets it.**
+#
+# - `metrics.risk_threshold` keeps the error rate among the accepted below your target, for 95% of calibration sets. It
+#   is safe with any score that was chosen beforehand, and a better score accepts more.
+# - `calibration.temperature` fits one temperature to the average model. It promises nothing, and it moves AU and EU, so
+#   set any threshold afterwards, on other inputs.
+# - `calibration.conformal_threshold` gives sets that hold the truth at the rate that you ask for, on average over
+#   inputs and calibration sets.
+#
+# Both promises need new inputs that are drawn like the calibration inputs. When the data change, label some and
+# calibrate again. {ref}`own-model` shows the report, which computes all three for your model.
