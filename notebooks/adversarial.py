@@ -292,10 +292,10 @@ other_runs.show(page, "adversarial.strengths", "FGSM at several strengths", by_s
 # %% [markdown]
 # ## The verdicts
 #
-# The page {ref}`claims` has the criteria, which were fixed before the run, and the numbers.
+# The page {ref}`claims` has the criteria and the numbers. Only runs made after a criterion was fixed count.
 
 # %% tags=["hide-input"]
-page.table(showing.claims_of("adversarial"), caption="The paper's statements that the recorded run could test.")
+page.table(showing.claims_of("adversarial"), caption="The paper's statements on this subject.")
 
 # %% [markdown]
 # ## Exercises

@@ -283,11 +283,11 @@ other_runs.show(page, "dirty-mnist.histograms", "Histograms of softmax entropy",
 # %% [markdown]
 # ## The verdicts
 #
-# The paper gives no numbers here, so the thresholds are ours. The page {ref}`claims` has them; they were fixed before
-# the run.
+# The paper gives no numbers here, so the thresholds are ours. The page {ref}`claims` has them. Only runs made after
+# they were fixed count.
 
 # %% tags=["hide-input"]
-page.table(showing.claims_of("dirty-mnist"), caption="The paper's statements that the recorded run could test.")
+page.table(showing.claims_of("dirty-mnist"), caption="The paper's statements on this subject.")
 
 # %% [markdown]
 # ## Exercises

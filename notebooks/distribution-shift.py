@@ -193,14 +193,10 @@ other_runs.show(page, "distribution-shift", "The AUROC by severity", by_severity
 # %% [markdown]
 # ## The verdicts
 #
-# The page {ref}`claims` has the criteria, which were fixed before the run, and the numbers.
+# The page {ref}`claims` has the criteria and the numbers. Only runs made after a criterion was fixed count.
 
 # %% tags=["hide-input"]
-page.table(showing.claims_of("distribution-shift"), caption="The paper's statements that the recorded run could test.")
-
-# %% [markdown]
-# S30's "partly" is too kind. Its criterion asks that EU be neither far ahead nor far behind, and one of those two
-# halves always holds. We leave the criterion as it was fixed. In our run the best EU is behind at severity 5 too.
+page.table(showing.claims_of("distribution-shift"), caption="The paper's statements on this subject.")
 
 # %% [markdown]
 # ## Exercises

@@ -239,10 +239,10 @@ for name, by in {"misclassification": "posterior", "misclassification.architectu
 # %% [markdown]
 # ## The verdicts
 #
-# The page {ref}`claims` has the criteria, which were fixed before the run, and the numbers.
+# The page {ref}`claims` has the criteria and the numbers. Only runs made after a criterion was fixed count.
 
 # %% tags=["hide-input"]
-page.table(showing.claims_of("misclassification"), caption="The paper's statements that the recorded run could test.")
+page.table(showing.claims_of("misclassification"), caption="The paper's statements on this subject.")
 
 # %% [markdown]
 # ## Exercises

@@ -179,8 +179,9 @@ for name, where in {"clean": {"noise": "none", "test_share": 0}, "dirty": {**DIR
 # %% [markdown]
 # On clean digits Schweighofer et al. are right: the ensemble's entropy scores {glue:text}`clean_entropy:.3f` and its
 # mutual information {glue:text}`clean_information:.3f`. With Dirty-MNIST for training and only ambiguous digits for
-# testing, they score {glue:text}`dirty_entropy:.3f` and {glue:text}`dirty_information:.3f`. So entropy loses its lead,
-# as Kirsch et al. expect, but it does not fall behind.
+# testing, they score {glue:text}`dirty_entropy:.3f` and {glue:text}`dirty_information:.3f`. In that one cell our runs
+# cannot tell them apart. But its test digits were *selected* for low mutual information, as in the paper, which
+# {ref}`favours that measure <which-paper-controls>`.
 #
 # The intervals above are wide, because a lucky run lifts all measures at once. The *difference* within each run is
 # steadier. Here it is for every training share and test share.
@@ -189,7 +190,7 @@ for name, where in {"clean": {"noise": "none", "test_share": 0}, "dirty": {**DIR
 by_ambiguity = select(recorded, noise=["none", "ambiguity"], training_judges=["", "lenet"])
 leads = summarise(difference(by_ambiguity, INFORMATION, ENTROPY), ["posterior", "training_share", "test_share"])
 page.figure(
-    shares.lead_map(leads, "AUROC of mutual information, less that of entropy"),
+    shares.lead_map(leads, "AUROC of mutual information minus that of entropy"),
     caption="Green means that entropy is ahead, and a dot that the lead is beyond the noise. No cell gives mutual "
     f"information a clear lead. {showing.error_bars(recorded)}",
     alt="Three maps over training and test share. Laplace and dropout are green throughout; the ensemble is pale, and "
@@ -255,8 +256,8 @@ by_labels = select(recorded, noise=["none", "labels"], test_share=0, measure=SHO
 summary = summarise(by_labels, ["posterior", "measure", "training_share"])
 page.figure(
     shares.lines(summary, "training_share", "Share of training labels drawn at random", "posterior"),
-    caption="Label noise hardly touches entropy, whose line lies under AU(C)'s, and ruins mutual information. The "
-    f"test digits are clean. {showing.error_bars(recorded)}",
+    caption="In these briefly trained networks, label noise ruins mutual information and hardly touches entropy, whose "
+    f"line lies under AU(C)'s. The test digits are clean. {showing.error_bars(recorded)}",
     alt="AUROC against the share of random labels. Entropy stays near 1 and mutual information falls, below one half "
     "for Laplace and dropout.",
     source=shown.source,
@@ -270,6 +271,9 @@ page.glue(noisy_digits=means["mnist", INFORMATION], noisy_clothes=means["fashion
 # samples *agree*. With half of the labels random, the ensemble's mean mutual information is
 # {glue:text}`noisy_clothes:.3f` nats on clothes and {glue:text}`noisy_digits:.3f` on digits. Under Laplace and dropout
 # it points the wrong way.
+#
+# Do not take this for a law. These networks stop long before they learn the wrong labels by heart. Trained for
+# longer, each may learn them in its own way, and mutual information may recover. We have not recorded that.
 #
 # (which-paper-size)=
 # ## Is the ensemble too small?
@@ -317,7 +321,7 @@ fig.axes[0].set_xticks(summary["members"].unique(), summary["members"].unique())
 fig.axes[0].minorticks_off()
 page.figure(
     fig,
-    caption="More members help mutual information where the digits are ambiguous, and hardly where they are clean. The "
+    caption="On clean digits the gap stays. On ambiguous ones the means cross, but within the noise of the runs. The "
     f"largest ensemble pools all runs, so it has no interval. {showing.error_bars(by_size)}",
     alt="AUROC against the number of members. On clean digits entropy stays ahead. On ambiguous digits the lines cross "
     "between five and ten members.",
@@ -337,9 +341,9 @@ page.glue(
 # information by at most {glue:text}`moved:.3f`. The bias is nearly the same *factor* for every input, and a common
 # factor changes no order.
 #
-# On ambiguous digits, size does matter, because more members make the estimate less noisy. Here at last the lines
-# cross. With {glue:text}`pooled` members, mutual information scores {glue:text}`pooled_information:.3f` and entropy
-# {glue:text}`pooled_entropy:.3f`. That is one ensemble, in the most favourable corner of the experiment.
+# On ambiguous digits the means cross, but these runs are too few to show that mutual information gets ahead. With
+# {glue:text}`pooled` members it scores {glue:text}`pooled_information:.3f` and entropy {glue:text}`pooled_entropy:.3f`.
+# That is one ensemble, with no interval, on digits that were selected in its favour.
 #
 # (which-paper-controls)=
 # ## Is the contest fair?
@@ -361,7 +365,7 @@ checked = pd.concat(select(checked, **kind._asdict()).assign(training=name) for 
 checked = difference(checked, INFORMATION, ENTROPY).replace({"test_judges": JUDGES})
 page.table(
     showing.crosstab(checked, "test_judges", "training").rename_axis("Test digits picked by"),
-    caption="The ensemble's AUROC with mutual information less that with entropy, when all test digits are ambiguous. "
+    caption="The ensemble's AUROC with mutual information minus that with entropy, when all test digits are ambiguous. "
     f"Each column is a training set. {showing.error_bars(checked)}",
     source=shown.source,
 )
@@ -443,7 +447,7 @@ other_runs.show(page, "which-paper", "The AUROC by the ambiguous share of the te
 # The page {ref}`claims` has the criteria and the numbers.
 
 # %% tags=["hide-input"]
-page.table(showing.claims_of("which-paper"), caption="The statements of both papers that the recorded run could test.")
+page.table(showing.claims_of("which-paper"), caption="The statements of both papers on this subject.")
 
 # %% [markdown]
 # ## Exercises
@@ -530,10 +534,10 @@ for factor in (1, 3, 10):
 # %% [markdown]
 # ## The answer
 #
-# **Kirsch et al. are right about the problem, but mutual information is seldom the cure.** Ambiguous inputs do make
-# entropy a worse detector. Yet mutual information drew level only when three things came together: an ensemble,
-# ambiguous digits in its training set, and a test set full of them. To get ahead it also needed many members. Label
-# noise ruined it. Schweighofer et al.'s ranking survived the noise that they thought might overturn it.
+# **Ambiguity hurt every measure, and nowhere did we find mutual information clearly ahead.** With Laplace, with
+# dropout, and with any network trained on clean digits, entropy led beyond the noise. For an ensemble that was trained
+# on ambiguous digits, our runs are too few to say which is better. That is the case that Kirsch et al. have in mind, so
+# their remedy is neither shown to work here nor refuted.
 #
 # This is one pair of data sets, with small networks, short training and regenerated digits. The `paper` profile repeats
 # it with ResNet-18 and the authors' digits, and has not been run.
@@ -556,11 +560,11 @@ for factor in (1, 3, 10):
 #
 # - If your own inputs are clear, use the entropy, TU(B/C2), under any posterior ({ref}`CIFAR-10 <ood-detection>`,
 #   {ref}`digits <which-paper-ambiguity>`).
-# - If many of them are ambiguous, try EU(C2) beside it, but only with a large ensemble that was trained on such inputs
-#   ({ref}`evidence <which-paper-size>`).
+# - If many of them are ambiguous and an ensemble was trained on such inputs, compare it with EU(C2). Our runs cannot
+#   tell which is better ({ref}`evidence <which-paper-size>`).
 # - If they are ambiguous and you can afford only one network, try the feature density of a ResNet with spectral
 #   normalisation ({ref}`evidence <which-paper-density>`).
-# - If your labels are noisy, avoid EU(C2) ({ref}`evidence <which-paper-labels>`).
+# - If your labels are noisy and training is short, avoid EU(C2) ({ref}`evidence <which-paper-labels>`).
 #
 # **For other jobs:**
 #

@@ -63,11 +63,12 @@ def test_with_label_noise_the_samples_are_nearly_uniform_on_clothes(rows):
     assert ranking(rows("which-paper.levels", **where), "posterior").min() > 2.1  # log 10 is 2.3
 
 
-def test_size_closes_the_gap_on_ambiguous_digits_but_not_on_clean_ones(rows):
+def test_with_size_the_means_cross_on_ambiguous_digits_but_within_the_noise(rows):
     plain = difference(rows("which-paper.sizes", metric="auroc", estimator="plain"), INFORMATION, ENTROPY)
     assert ranking(select(plain, noise="none", test_share=0), "members").between(-0.03, -0.02).all()
     dirty = ranking(select(plain, noise="ambiguity", test_share=1), "members")
     assert dirty[5] < 0 < dirty[10] < dirty[dirty.index.max()]
+    assert summarise(select(plain, noise="ambiguity", test_share=1), "members")["low"].max() < 0
 
 
 def test_correcting_the_bias_changes_the_values_but_not_the_order(rows):

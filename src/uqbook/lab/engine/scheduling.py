@@ -65,7 +65,8 @@ def _client(scheduler: str, device: str) -> Iterator["Client"]:
         stack.enter_context(
             dask.config.set({f"distributed.nanny.pre-spawn-environ.{k}": v for k, v in allocator.items()})
         )
-        options = {"host": "127.0.0.1", "nthreads": 1, "memory_limit": 0, "silence_logs": logging.ERROR}
+        # At ERROR a worker reports the heartbeat that meets the shutdown. A job's own error comes back with its future.
+        options = {"host": "127.0.0.1", "nthreads": 1, "memory_limit": 0, "silence_logs": logging.CRITICAL}
         workers = {
             number: {"cls": Nanny, "options": {**options, "dashboard_address": "127.0.0.1:0", "env": environment}}
             for number, environment in enumerate(worker_environments(device, int(count) if count else None))
