@@ -93,3 +93,27 @@ def test_a_tokens_measures_are_those_of_its_text_alone(name, more):
     p = torch.cat([own_logits(member, alone) for member in members]).double().softmax(-1)
     expected = (p * (p / p.mean(0)).log()).sum(-1).mean(0)
     torch.testing.assert_close(found[[1, 4], :2], expected.expand(2, 2), atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "message"),
+    [
+        ({"input_ids": TEXT["input_ids"], "mask": MASK}, "would ignore 'mask'"),
+        (TEXT["input_ids"], "padding token 0"),
+        ([(TEXT["input_ids"], torch.tensor([0, 1, 2, 0]))], "padding token 0"),
+        (TEXT | {"attention_mask": MASK.numpy()}, "must be tensors"),
+        ([{key: value[0] for key, value in TEXT.items()}], "one text"),
+    ],
+)
+def test_a_text_never_loses_its_mask(inputs, message):
+    with pytest.raises(ValueError, match=message):
+        Ensemble([MODELS["bert"]()[0]]).logits(inputs)
+
+
+def test_a_multi_label_model_gets_no_softmax():
+    model = MODELS["bert"]()[0]
+    model.config.problem_type = "multi_label_classification"
+    with pytest.raises(ValueError, match="made for multi label"):
+        Ensemble([model]).measures(TEXT)
+    with pytest.raises(ValueError, match="are multi-label"):
+        Laplace(model, [TEXT | {"labels": torch.eye(3)[[0, 1, 2, 0]]}])

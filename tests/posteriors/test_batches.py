@@ -10,7 +10,7 @@ from torch.utils import data
 from tqdm import tqdm
 
 import uqbook
-from uqbook.lab import Ensemble
+from uqbook.lab import Ensemble, Laplace
 from uqbook.posteriors import posterior
 
 IDS = torch.arange(2, 30).view(7, 4)
@@ -150,3 +150,21 @@ def test_measures_hold_few_logits_at_a_time_and_leave_out_padding(module, monkey
     assert list(found) == ["predictive_entropy", "expected_entropy", "mutual_information"]
     for name, value in found.items():
         torch.testing.assert_close(value, expected[name].masked_fill(MASK == 0, torch.nan), equal_nan=True)
+
+
+def test_a_list_in_a_dict_is_cut_with_the_tensors(module):
+    model = module(lambda self, x, lengths: x * torch.tensor(lengths)[:, None])
+    logits = Ensemble([model]).logits({"x": torch.ones(4, 2), "lengths": [1, 2, 3, 4]}, batch_size=2)
+    assert logits[:, 0, 0].tolist() == [1, 2, 3, 4]
+
+
+def test_only_logits_of_classes_get_measures():
+    x, members = torch.randn(5, 2), [nn.Sequential(nn.Linear(2, 3), nn.Softmax(-1)) for _ in range(2)]
+    with pytest.warns(UserWarning, match="returns probabilities"):
+        Ensemble(members).logits(x)
+    with pytest.raises(ValueError, match="returns probabilities"):
+        Ensemble(members).measures(x)
+    with pytest.raises(ValueError, match="Leave out sample_axis"):
+        Ensemble(members).measures(x, sample_axis=1)
+    with pytest.raises(ValueError, match="made for regression"):
+        Laplace(nn.Linear(2, 2), [(x, x)], likelihood="regression").measures(x)

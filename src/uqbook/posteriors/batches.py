@@ -41,6 +41,32 @@ def batches(inputs: Any, model: nn.Module, batch_size: int = 250, ordered: bool 
 
 
 def _batch(item: Any, signature: Signature) -> Batch:
+    batch = _read(item, signature)
+    if {"input_ids", "attention_mask"} <= signature.names:
+        names = batch.values if batch.by_name else signature.required
+        _check_text(dict(zip(names, batch.values.values(), strict=True)), signature)
+    return batch
+
+
+def _check_text(values: dict[str, Any], signature: Signature) -> None:
+    """Hugging Face's models ignore a key that they do not know, and read padding as text if they get no mask."""
+    ids, mask, pad = values.get("input_ids"), values.get("attention_mask"), signature.pad_token
+    if any(each is not None and not isinstance(each, torch.Tensor) for each in (ids, mask)):
+        raise ValueError('input_ids and attention_mask must be tensors. A tokenizer needs return_tensors="pt".')
+    if ids is not None and ids.ndim == 1:
+        raise ValueError("These input_ids are one text, without a batch axis. Give single inputs to a DataLoader.")
+    if mask is not None or ids is None:
+        return
+    if strays := [name for name in values if "mask" in name and name not in signature.names]:
+        raise ValueError(f'The model would ignore {strays[0]!r}. Call the mask "attention_mask", or remove it.')
+    if isinstance(pad, int) and ((ids[..., :1] == pad) | (ids[..., -1:] == pad)).any():
+        raise ValueError(
+            f"A text starts or ends with the padding token {pad}, but has no attention_mask. {NAME_THEM} If nothing is "
+            "padding, give a mask of ones."
+        )
+
+
+def _read(item: Any, signature: Signature) -> Batch:
     parts = list(item) if isinstance(item, tuple | list) else [item]
     if not isinstance(parts[0], Mapping):
         return _by_position(parts, signature)

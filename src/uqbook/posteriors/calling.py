@@ -21,6 +21,7 @@ class Signature:
     names: set[str]
     takes_any_name: bool
     decodes_labels: bool  # Hugging Face's encoder-decoders make their decoder's input from the labels
+    pad_token: int | None = None  # of a Hugging Face model
 
     @classmethod
     def of(cls, model: nn.Module) -> "Signature":
@@ -39,8 +40,14 @@ class Signature:
             optional=positional[needed:] + (["args"] if positional == ["args"] else []),
             names={each.name for each in parameters},
             takes_any_name=any(each.kind == each.VAR_KEYWORD for each in parameters),
-            decodes_labels=getattr(getattr(model, "config", None), "is_encoder_decoder", False),
+            decodes_labels=bool(configured(model, "is_encoder_decoder")),
+            pad_token=configured(model, "pad_token_id"),
         )
+
+
+def configured(model: nn.Module, name: str) -> Any:
+    """A setting of a Hugging Face model, or None."""
+    return getattr(getattr(model, "config", None), name, None)
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,9 @@ class Batch:
 
     def __getitem__(self, rows: slice | list[int]) -> "Batch":
         def cut(value: Any) -> Any:
-            return value[rows] if isinstance(value, torch.Tensor) and value.shape[:1] == (len(self),) else value
+            if isinstance(value, list) and len(value) == len(self):
+                return value[rows] if isinstance(rows, slice) else [value[row] for row in rows]
+            return value[rows] if getattr(value, "shape", ())[:1] == (len(self),) else value
 
         return replace(self, values={key: cut(value) for key, value in self.values.items()}, targets=cut(self.targets))
 
@@ -133,6 +142,6 @@ def _with_axes(logits: torch.Tensor, rows: int) -> torch.Tensor:
     if logits.shape[:1] != (rows,):
         raise ValueError(
             f"The model turned {rows} inputs into an output of shape {shape}. Its input and its output must have the "
-            "batch axis first: wrap it in a module that moves the axes."
+            "batch axis first. Give single inputs to a DataLoader, or wrap the model in a module that moves the axes."
         )
     return logits[:, None] if logits.ndim == 1 else logits

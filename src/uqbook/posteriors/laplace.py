@@ -17,7 +17,7 @@ from uqbook.posteriors.last_layer import LastLayer, last_layer, wide_weights
 from uqbook.posteriors.posterior import sample_count
 from uqbook.posteriors.precision import without_tf32
 from uqbook.posteriors.state import evaluating
-from uqbook.posteriors.targets import observations
+from uqbook.posteriors.targets import MULTI_LABEL, observations
 
 MAX_OUTPUTS = 5000  # the curvature is a matrix of outputs by outputs, which is decomposed
 MANY_OUTPUTS = 256  # beyond these, the curvature is taken in closed form
@@ -61,6 +61,9 @@ class Laplace(LastLayer):
         if prior_precision is not None and not 0 < prior_precision < math.inf:
             raise ValueError(f"prior_precision must be a positive number, or None to fit it, not {prior_precision}.")
         super().__init__(model, None, torch.empty(0))  # type: ignore[arg-type]
+        if likelihood == "classification" and super()._problem() == "multi_label_classification":
+            raise ValueError(f"The model's problem_type says that its targets {MULTI_LABEL}")
+        self._likelihood = likelihood
         count, library, regression = sample_count(samples), _library(), likelihood == "regression"
         with torch.inference_mode(False), evaluating(model), without_tf32():
             data = _Features(model, training_loader, regression)
@@ -90,6 +93,9 @@ class Laplace(LastLayer):
     def _sample(self, batch: Batch, index: int) -> list[torch.Tensor]:
         samples = super()._sample(batch, index)
         return [F.pad(sample, (1, 0)) for sample in samples] if self._binary else samples
+
+    def _problem(self) -> str:
+        return self._likelihood
 
 
 class _Features:

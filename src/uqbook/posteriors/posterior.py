@@ -10,12 +10,13 @@ from torch import nn
 
 from uqbook.measures.decomposition import decompose
 from uqbook.posteriors.batches import NO_INPUTS, batches
-from uqbook.posteriors.calling import Batch, call
+from uqbook.posteriors.calling import Batch, call, configured
 from uqbook.posteriors.precision import without_tf32
 from uqbook.posteriors.state import evaluating
 
 HELD = 1 << 26  # the logits that `measures` holds at once: 256 MB
 ENTROPIES = ("predictive_entropy", "expected_entropy", "mutual_information")
+PROBABILITIES = "The model returns probabilities, not logits. Remove its softmax"
 
 
 class Posterior:
@@ -53,6 +54,8 @@ class Posterior:
         logits = _joined(parts)
         if not varied:
             self._all_equal()
+        if _are_probabilities(logits):
+            warnings.warn(f"{PROBABILITIES}, or pass this result on as probs=.", stacklevel=2)
         if class_axis is None and logits.ndim > 3:
             warnings.warn(
                 f"These logits have the shape {tuple(logits.shape)}, with the samples on axis 1, but decompose looks "
@@ -75,6 +78,14 @@ class Posterior:
         float64, of shape (inputs, ...), and NaN where an `attention_mask` is 0 or a batch is shorter. About 256 MB of
         logits are held at a time, or those of one input if they are more.
         """
+        if (problem := self._problem()) in ("regression", "multi_label_classification"):
+            raise ValueError(
+                f"The model is made for {problem.replace('_', ' ')}, so a softmax does not fit its outputs. Take "
+                "z = .logits(...), then uqbook.regression.variances(z.mT, 0) for regression, or for each label "
+                "uqbook.decompose(logits=torch.stack([0 * z, z], -1), sample_axis=1)."
+            )
+        if "sample_axis" in options:
+            raise ValueError("Leave out sample_axis: the posterior knows where its samples are.")
         names = [names] if isinstance(names, str) else names
         parts: dict[str, list[torch.Tensor]] = {name: [] for name in names}
         index, varied = 0, False
@@ -86,6 +97,8 @@ class Posterior:
                     logits, differ = self._stacked(piece, index, class_axis)
                     if class_axis is None and logits.ndim > 3:
                         raise ValueError("Say where the classes are: class_axis=-1 for tokens, or 1 for pixels.")
+                    if _are_probabilities(logits):
+                        raise ValueError(f"{PROBABILITIES}, or give .logits(...) to uqbook.decompose as probs=.")
                     result, kept = decompose(logits=logits, **options), piece.kept(logits.shape[:-2])
                     for name, found in parts.items():
                         found.append(result[name].masked_fill(~kept, math.nan))
@@ -100,6 +113,10 @@ class Posterior:
     def _sample(self, batch: Batch, index: int) -> list[torch.Tensor]:
         """Each sample's logits for the batch of this number."""
         raise NotImplementedError
+
+    def _problem(self) -> str | None:
+        """What the outputs are for, in Hugging Face's words, if that is known."""
+        return configured(self._models[0], "problem_type")
 
     def _all_equal(self) -> None:
         warnings.warn("All samples are the same, so every epistemic measure is 0. Are they one model?", stacklevel=3)
@@ -145,6 +162,11 @@ def sample_count(samples: int) -> int:
     if samples < 2:
         raise ValueError(f"samples counts the single model too, so it must be at least 2, not {samples}.")
     return samples - 1
+
+
+def _are_probabilities(logits: torch.Tensor) -> bool:
+    gaps = (logits.sum(-1) - 1).abs()  # NaN where a batch was filled up
+    return logits.shape[-1] > 1 and bool((gaps <= 0.01).any() and not (gaps > 0.01).any() and not (logits < 0).any())
 
 
 def _joined(parts: list[torch.Tensor]) -> torch.Tensor:

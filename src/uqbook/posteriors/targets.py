@@ -6,6 +6,10 @@ from uqbook.posteriors.batches import TARGETS
 from uqbook.posteriors.calling import IGNORED, Batch
 
 OR_REGRESSION = 'For real-valued targets, pass likelihood="regression".'
+MULTI_LABEL = (
+    "are multi-label, and a softmax does not fit them. Fit one Laplace for each label, to a model with that label's "
+    "logit alone, or use Dropout or an Ensemble."
+)
 
 
 def observations(batch: Batch, outputs: torch.Tensor, regression: bool) -> tuple[torch.Tensor, torch.Tensor]:
@@ -35,8 +39,5 @@ def observations(batch: Batch, outputs: torch.Tensor, regression: bool) -> tuple
     if ((y < 0) | (y > 1)).any():
         raise ValueError(f"With one target for each logit, the targets must lie between 0 and 1. {OR_REGRESSION}")
     if classes > 1 and ((y.sum(-1) - 1).abs() > 0.02).any():
-        raise ValueError(
-            "The rows of targets do not sum to 1, so they are multi-label, and a softmax does not fit them. Fit one "
-            "Laplace for each label, to a model with that label's logit alone, or use Dropout or an Ensemble."
-        )
+        raise ValueError(f"The rows of targets do not sum to 1, so they {MULTI_LABEL}")
     return kept, y
