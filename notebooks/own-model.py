@@ -143,6 +143,9 @@ page.glue(wanted=advice.wanted, coverage=coverage, accuracy=accuracy, overall=co
 # {glue:text}`overall:.1%` with nothing rejected. The price is {glue:text}`lost:d` of that half's
 # {glue:text}`right:d` right answers, which are thrown away with the wrong ones.
 #
+# That threshold sets the share accepted, and promises no error rate. For one that does, pass `risk`: `report.decisions`
+# holds the certified threshold, the conformal threshold and the temperature of {ref}`decision`.
+#
 # No threshold stops an error of which the model is sure. `report.errors` lists those first, and by name if you pass
 # `ids`. Look at them: some may be wrong labels.
 

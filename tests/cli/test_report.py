@@ -157,3 +157,14 @@ def test_refusals(command, cause):
     assert isinstance(result.exception, ValueError)
     assert cause in str(result.exception)
     assert not Path("page.html").exists()
+
+
+def test_risk_reaches_the_page_and_the_code_stacks_the_members():
+    page = page_of("m*.csv --logits --labels run.npz:labels --risk 0.4")
+    assert "For at most 40% errors" in page
+    names = {"members": list(LOGITS.swapaxes(0, 1))}
+    for code in re.findall(r"<pre><code>(.*?)</code>", page.partition('id="decisions"')[2], re.DOTALL):
+        exec(html.unescape(code), names)
+    expected = uqbook.report(logits=LOGITS, labels=LABELS, risk=0.4).decisions
+    assert names["accept"].mean() == expected.accepted["risk"]
+    assert names["in_set"].shape == names["calibrated"].shape == (150, 4)

@@ -75,6 +75,9 @@ def report(
     ] = None,
     coverage: Annotated[float, Option(help="The share of inputs that selective prediction should accept.")] = 0.8,
     tpr: Annotated[float, Option(help="The share of OOD inputs that should be flagged.")] = 0.95,
+    risk: Annotated[
+        float, Option(help="The error rate to certify among the accepted inputs, and for conformal sets to miss.")
+    ] = 0.02,
     rule: RuleName = "log",
     smoothing: Smoothing = 0.0,
     seed: Annotated[int, Option(help="Sets the resamples and the two halves.")] = 0,
@@ -130,7 +133,7 @@ def report(
         values = {key: read_numbers(locate(file), outputs) for key, file in scores.items()}
         return select(outputs, mask=counts, scores=values, seed=seed, **more)
 
-    options = Options(name or _model_name(members), coverage, tpr, _rule(rule), smoothing, seed)
+    options = Options(name or _model_name(members), coverage, tpr, _rule(rule), smoothing, seed, risk)
     check_ood(test, sets)
     scores = {key: files[0] for key, files in own.items()}
     given = gather(test, mask, scores, labels=truth, names=label_names, ignore_index=ignore_index)

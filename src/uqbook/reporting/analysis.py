@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from uqbook.measures.names import KEYS, MEASURES
-from uqbook.reporting import examples, quality, thresholds
+from uqbook.reporting import decisions, examples, quality, thresholds
 from uqbook.reporting.cautions import cautions
 from uqbook.reporting.findings import Findings, Options
 from uqbook.reporting.inputs import TEST, InputSet
@@ -60,6 +60,7 @@ def analyse(
         quality=pd.DataFrame(qualities, index=pd.Index(models, name="model"), columns=quality.COLUMNS),
         rankings=rankings[["task", "subject", *rankings.columns[:-2]]],
         recommendations=pd.DataFrame(advice, columns=thresholds.COLUMNS),
+        decisions=decisions.decide(test, scoring, halves[TEST], float(options.risk), seed),
         scores=_scores(sets, halves),
         cautions=cautions(test, ood, names, advice),
         test=test,
@@ -70,7 +71,8 @@ def analyse(
         options=options,
     )
     errors = errors.reset_index(drop=True)
-    return Report(found.quality, found.rankings, found.recommendations, found.scores, errors, found.cautions, found)
+    shown = found.quality, found.rankings, found.recommendations, found.decisions, found.scores
+    return Report(*shown, errors, found.cautions, found)
 
 
 def _check(test: InputSet, ood: Mapping[str, InputSet], ids: Sequence[Any] | None) -> None:

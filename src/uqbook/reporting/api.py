@@ -31,6 +31,7 @@ def report(
     ood_mask: Any = None,
     coverage: float = 0.8,
     tpr: float = 0.95,
+    risk: float = 0.02,
     rule: str | Rule = "log",
     smoothing: float = 0.0,
     sample_axis: int | None = None,
@@ -67,6 +68,8 @@ def report(
         ood_mask: Likewise for the OOD inputs, or a dict of masks by set. Without it all their positions count.
         coverage: The share of inputs that selective prediction should accept.
         tpr: The share of OOD inputs that should be flagged.
+        risk: The highest error rate among the accepted inputs, for the certified threshold. Conformal sets miss the
+            true class at this rate too.
         rule: The scoring rule, as in `decompose`.
         smoothing: As in `decompose`. It changes the measures, but not the accuracy, NLL, calibration or baseline.
         sample_axis: The axis of the posterior samples, by default the last but one. With further axes it must be
@@ -102,7 +105,7 @@ def report(
         raise ValueError("ignore_index needs labels. Without them, mark the positions that count with mask=.")
     if not all(each is None or isinstance(each, Mapping) for each in (scores, ood_scores)):
         raise ValueError('Give your scores as a dict by name, such as scores={"energy": values}.')
-    options = Options(name, coverage, tpr, rule, smoothing, seed)
+    options = Options(name, coverage, tpr, rule, smoothing, seed, risk)
     units = "probs" if logits is None else "logits"
     array = as_numpy(probs if logits is None else logits, units)
     axis = _sample_axis(array.shape, labels, class_axis) if sample_axis is None else sample_axis

@@ -20,11 +20,14 @@ class Options:
     rule: str | Rule
     smoothing: float
     seed: int
+    risk: float
 
     def __post_init__(self) -> None:
         for name, wanted in (("coverage", self.coverage), ("tpr", self.tpr)):
             if not isinstance(wanted, Real) or not 0 < wanted <= 1:
                 raise ValueError(f"{name} is a share above 0 and at most 1, such as 0.9, not {wanted!r}.")
+        if not isinstance(self.risk, Real) or not 1e-9 <= self.risk < 1:
+            raise ValueError(f"risk is a share above 0 and below 1, such as 0.02 for 2%, not {self.risk!r}.")
         if not isinstance(self.seed, Integral) or self.seed < 0:
             raise ValueError(f"seed is a whole number from 0, not {self.seed!r}.")
 
@@ -36,6 +39,7 @@ class Findings:
     quality: pd.DataFrame
     rankings: pd.DataFrame
     recommendations: pd.DataFrame
+    decisions: pd.DataFrame
     scores: pd.DataFrame
     cautions: list[str]
     test: Scored

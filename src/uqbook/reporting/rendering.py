@@ -7,7 +7,7 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from uqbook.reporting import figures, wording
+from uqbook.reporting import decisions, figures, wording
 from uqbook.reporting.bootstrap import RESAMPLES
 from uqbook.reporting.findings import Findings
 from uqbook.reporting.inputs import TEST
@@ -32,9 +32,10 @@ def render(found: Findings) -> str:
         quality=found.quality.reset_index().to_dict("records"),
         reliability=figures.reliability(bins) if bins else None,
         panels=[_panel(found, task) for task in found.tasks],
+        decisions=found.decisions.to_dict("index"),
         checked=len(checking),
         baseline=BASELINE,
-        constants={"bins": BINS, "resamples": RESAMPLES, "enough": ENOUGH},
+        constants={"bins": BINS, "resamples": RESAMPLES, "enough": ENOUGH, "most_values": decisions.MOST_VALUES},
     )
 
 

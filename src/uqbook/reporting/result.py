@@ -30,6 +30,11 @@ class Report:
             ("accuracy" or "fpr"); `baseline_reached` and `baseline_value` are the same for the maximum softmax. Of
             that half's `right_answers`, the threshold throws away `right_rejected`. `passed_over` names the measure
             that the choosing half preferred, if the ranking puts it behind.
+        decisions: The rows "risk", "conformal" and "temperature", each with its `value`, the `code` that applies it,
+            the `inputs` that set it and the fewest that are `needed`. Where nothing can be given, `value` is NaN and
+            `code` is empty. "risk" has its `measure`, the share `accepted` and the `error` rate there. From the
+            checking half, "conformal" has the sets' `coverage` and mean `size`, and "temperature" has `nll_before`
+            and `nll_after`. Empty without labels.
         scores: For each input its `set`, its number (`input`), its `half` ("choose" or "check"), its `label`, the
             average model's `prediction`, and every measure.
         errors: The average model's errors, the most confident first: `id`, `input`, the names of the `label` and the
@@ -40,6 +45,7 @@ class Report:
     quality: pd.DataFrame
     rankings: pd.DataFrame
     recommendations: pd.DataFrame
+    decisions: pd.DataFrame
     scores: pd.DataFrame
     errors: pd.DataFrame
     cautions: list[str]
