@@ -31,6 +31,7 @@ parts:
     numbered: 1
     chapters:
       - file: notebooks/decision
+      - file: notebooks/language-models
       - file: notebooks/own-model
   - caption: Back matter
     chapters:

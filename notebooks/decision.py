@@ -174,7 +174,7 @@ page.figure(
 # world, and draw calibration sets from it with replacement. We also damage the test images, as in
 # {ref}`distribution-shift`.
 
-# %% tags=["jobs", "classifiers", "hide-input"]
+# %% tags=["jobs", "group-classifiers", "hide-input"]
 study = Classifiers(lab)
 sizes = study.sizes["decision"]
 jobs = {}

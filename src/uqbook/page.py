@@ -35,6 +35,7 @@ LIVE_FIGURES: dict[str, dict[str, list[str]]] = {
         "histograms": ["share", "measure", "set", "left", "right", "density"],
         "auroc": ["share", "measure", "auroc"],
     },
+    "passage": {"tokens": ["text", "token", "outcome", *plots.MEASURES], "scales": ["measure", "label", "darkest"]},
 }
 
 

@@ -1,5 +1,6 @@
 """Operate each live figure, in a sample chapter and wherever the book shows it, and check its numbers."""
 
+import itertools
 import json
 import re
 import subprocess
@@ -205,6 +206,28 @@ def test_share_moves_the_histograms_and_the_aurocs(visit, file):
         figure.get_by_label("Ambiguous share", exact=True).press("ArrowRight")
 
 
+@wherever("passage")
+def test_a_passage_is_shaded_by_the_chosen_measure_and_stays_text(visit, file):
+    page = visit(file, "phone")
+    figure, address = live(page, "passage"), page.url
+    tokens, darkest = embedded(figure, "tokens"), embedded(figure, "scales").set_index("measure")["darkest"]
+    spans = figure.locator(".uq-passage > span")
+    for (text, rows), measure in itertools.product(tokens.groupby("text"), ["EU(C2)", "TU(A1)"]):
+        figure.get_by_label("Text", exact=True).select_option(value=text)
+        figure.get_by_label("Measure", exact=True).select_option(value=measure)
+        assert spans.all_text_contents() == list(rows["token"]) and not spans.locator("*").count()
+        styles = spans.evaluate_all("nodes => nodes.map(node => getComputedStyle(node).backgroundColor)")
+        opacities = [float(style.strip(")").split(",")[3]) for style in styles]
+        assert opacities == pytest.approx(list(0.55 * (rows[measure] / darkest[measure]).clip(0, 1)), abs=0.005)
+        lines = spans.evaluate_all("nodes => nodes.map(node => getComputedStyle(node).textDecorationLine)")
+        assert [line == "underline" for line in lines] == list(rows["outcome"] == "fixable")
+    spans.nth(2).hover()
+    figure.locator(".uq-passage").press("ArrowRight")
+    shown = re.fullmatch(r"“(.*)”: (\S+) nats, .*", figure.locator(".uq-identity").text_content())
+    assert shown[1] == rows["token"].iloc[3].strip() and page.url == address
+    assert number(shown[2]) == pytest.approx(rows[measure].iloc[3], abs=5.01e-4)
+
+
 def test_static_figures_stand_in_without_javascript(visit, sample):
     page = visit(sample, java_script_enabled=False)
-    assert page.locator("figure[data-live] > img:visible").count() == 4
+    assert page.locator("figure[data-live] > img:visible").count() == 5

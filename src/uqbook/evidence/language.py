@@ -13,11 +13,12 @@ import uqbook
 from uqbook.evidence.claims.criteria import Comparison
 from uqbook.evidence.claims.judging import evaluate, gap, level
 from uqbook.evidence.intervals import SHARE, select
-from uqbook.lab.datasets.texts import ENGLISH
+from uqbook.lab.datasets.texts import ENGLISH, packed
 
 ENTROPY, INFORMATION = "TU(B/C2)", "EU(C2)"
 DOUBT = "1 - confidence"  # of the single model: one minus its highest probability
 SCORES = [*uqbook.MEASURES, DOUBT]
+MAIN = [ENTROPY, "AU(C)", INFORMATION, DOUBT]  # those that are also scored in each domain alone
 SHIFTS = [("speeches", "novel"), ("speeches", "manual"), ("speeches", "german"), ("manual", "german")]
 # The tokens of English that each task ranks, and the positives among them. The trial does not say whether it set
 # fixable errors against all tokens or against the other errors, so both are tested.
@@ -98,24 +99,50 @@ def score_tokens(tokens: pd.DataFrame, resamples: int) -> pd.DataFrame:
     for posterior, own in tokens.assign(**{DOUBT: 1 - tokens["confidence"]}).groupby("posterior", sort=False):
         for dataset, domains in {"english": ENGLISH, **{name: [name] for name in ENGLISH}}.items():
             rows = own[own["domain"].isin(domains)]
-            weights = document_weights(rows, resamples)
+            weights, names = document_weights(rows, resamples), SCORES if dataset == "english" else MAIN
             for question, (ranked, positive) in TASKS.items():
                 kept = np.asarray(rows.eval(ranked))
-                table = _scored(rows[kept], np.asarray(rows.eval(positive))[kept], weights[:, kept], matched=True)
+                table = _scored(rows[kept], np.asarray(rows.eval(positive))[kept], weights[:, kept], names, True)
                 tables.append(table.assign(posterior=posterior, dataset=dataset, against="", question=question))
         documents = own.groupby(["domain", "document"])[SCORES].mean().reset_index()
         for dataset, against in SHIFTS:
             rows = documents[documents["domain"].isin([dataset, against])]
-            table = _scored(rows, (rows["domain"] == against).to_numpy(), document_weights(rows, resamples))
+            table = _scored(rows, (rows["domain"] == against).to_numpy(), document_weights(rows, resamples), SCORES)
             tables.append(table.assign(posterior=posterior, dataset=dataset, against=against, question="shift"))
     return pd.concat(tables, ignore_index=True).assign(predictor="single", run=0)
 
 
-def _scored(rows: pd.DataFrame, positive: np.ndarray, weights: np.ndarray, matched: bool = False) -> pd.DataFrame:
+def _scored(
+    rows: pd.DataFrame, positive: np.ndarray, weights: np.ndarray, names: list[str], matched: bool = False
+) -> pd.DataFrame:
     strata = {"auroc": np.zeros(len(rows))} | ({"matched-auroc": confidence_strata(rows)} if matched else {})
     values = {
         (metric, name): pd.Series(weighted_auroc(rows[name].to_numpy(), positive, weights, within))
         for metric, within in strata.items()
-        for name in SCORES
+        for name in names
     }
-    return pd.concat(values, names=["metric", "measure", "resample"]).rename("value").reset_index()
+    return pd.concat(values, names=["metric", "measure", "resample"]).rename("value").round(4).reset_index()
+
+
+def domains(tokens: pd.DataFrame) -> pd.DataFrame:
+    """The counts, and the means of the three entropies, for each posterior and domain."""
+    rows = tokens.assign(fixable=tokens.eval(TASKS["fixable"][1])).groupby(["posterior", "domain"], sort=False)
+    counts = rows["document"].agg(documents="nunique", tokens="size")
+    sums, means = rows[["wrong", "large wrong", "fixable"]].sum(), rows[[ENTROPY, "AU(C)", INFORMATION]].mean()
+    return pd.concat([counts, sums, means], axis=1).reset_index()
+
+
+def first_passages(tokens: pd.DataFrame) -> pd.DataFrame:
+    """The tokens of the first passage of each domain, under dropout."""
+    return select(tokens, posterior="dropout", document=0).round(4)
+
+
+def with_text(passages: pd.DataFrame) -> pd.DataFrame:
+    """Each token's characters and outcome. A character that is spread over several tokens goes to the first."""
+    starts = passages.groupby(["domain", "document"])["end"].shift(fill_value=0)
+    places = zip(passages["domain"], passages["document"], starts, passages["end"], strict=True)
+    return passages.assign(
+        text=passages["domain"].str.capitalize(),
+        token=[list(packed()[domain].values())[document][start:end] for domain, document, start, end in places],
+        outcome=np.select([~passages["wrong"], ~passages["large wrong"]], ["right", "fixable"], "wrong"),
+    )

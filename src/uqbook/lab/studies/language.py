@@ -1,6 +1,7 @@
 """The jobs of "Language models": a small model reads passages, and a large one is the reference of column 1."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -16,7 +17,7 @@ from uqbook.posteriors import Dropout, Ensemble
 from uqbook.posteriors.posterior import Posterior
 
 Model = Characters | Pretrained
-POSTERIORS = ("ensemble", "dropout", "noise")
+POSTERIORS = ("ensemble", "dropout", "noise")  # the first that a run has is its best
 PASSAGES_OF_A_JOB = 10
 SECONDS_OF_A_PASS = 0.002  # for one token of distilgpt2, on one thread
 
@@ -104,6 +105,12 @@ class Language:
             for domain, count in self.sizes["documents"].items()
             for start in range(0, count, PASSAGES_OF_A_JOB)
         ]
+
+    @property
+    def architecture(self) -> str:
+        """The small model's name in the tables."""
+        name = self.sizes["small"] if self._pretrained("small") else "characters"
+        return Path(name.partition("@")[0]).name
 
     def tokens(self) -> pd.DataFrame:
         """A row for each posterior and token, with the 17 measures."""
