@@ -25,6 +25,7 @@ GLUE_PREFIX = "application/papermill.record/"
 LIVE_FIGURES: dict[str, dict[str, list[str]]] = {
     "simplex": {},
     "beta": {},
+    "plane": {"models": ["posterior", "weights"], "points": ["x", "y", "label"]},
     "results": {
         "results": [
             *("task", "posterior", "architecture", "dataset", "against", "predictor", "measure"),
