@@ -5,20 +5,22 @@ Live.mount("beta", (card, data) => {
   const { add, number } = Live;
   const most = 50;
   const controls = add(card, "uq-controls");
-  const a = Live.slider(controls, "a", { min: 1, max: 30, value: 2 }, redraw);
-  const b = Live.slider(controls, "b", { min: 1, max: 30, value: 3 }, redraw);
+  const heads = Live.slider(controls, "Heads seen", { min: 0, max: 29, value: 1 }, redraw);
+  const tails = Live.slider(controls, "Tails seen", { min: 0, max: 29, value: 2 }, redraw);
+  const shapes = () => [heads.valueAsNumber + 1, tails.valueAsNumber + 1];
   const size = Live.slider(controls, "Samples N", { min: 2, max: most, value: 10 }, draw);
   const panes = add(card, "uq-panes");
   const [density, bias] = [add(panes, "uq-plot uq-density"), add(panes, "uq-plot uq-bias")];
   const table = add(card, "uq-numbers");
   Live.button(add(card, "uq-buttons"), "Draw new samples", redraw);
-  add(card, "uq-hint", "Dotted lines are the exact values. The mean estimate is the expectation over all draws of N samples.");
+  add(card, "uq-hint", "The posterior is Beta(heads + 1, tails + 1). Dotted lines are the exact values. The mean estimate is the expectation over all draws of N samples.");
 
   let draws;
   function redraw() {
     // For a whole shape, a Gamma variable is a sum of exponential ones.
     const gamma = (shape) => Live.sum(Array.from({ length: shape }, () => -Math.log(1 - Math.random())));
-    draws = Array.from({ length: most }, () => 1 / (1 + gamma(b.valueAsNumber) / gamma(a.valueAsNumber)));
+    const [a, b] = shapes();
+    draws = Array.from({ length: most }, () => 1 / (1 + gamma(b) / gamma(a)));
     draw();
   }
 
@@ -58,7 +60,7 @@ Live.mount("beta", (card, data) => {
 
   function draw() {
     const n = size.valueAsNumber;
-    const posterior = Measures.beta(a.valueAsNumber, b.valueAsNumber);
+    const posterior = Measures.beta(...shapes());
     const coins = draws.slice(0, n);
     const [drawn, expected] = [Measures.decompose(coins.map((p) => [p, 1 - p])), posterior.expected(n)];
     Live.table(
@@ -69,7 +71,7 @@ Live.mount("beta", (card, data) => {
         ...[exact, drawn[name], expected[name], expected[name] - exact].map((value) => number(value, 4)),
       ]),
     );
-    drawDensity(a.valueAsNumber, b.valueAsNumber, coins);
+    drawDensity(...shapes(), coins);
     drawBias(posterior, n);
   }
   redraw();

@@ -37,11 +37,23 @@ Live.mount("simplex", (card, data) => {
     return rounded;
   }
 
+  // A handle is wide enough for a finger, so neighbours overlap: a press takes the member nearest to it.
+  function grab(event) {
+    const distance = (handle) => {
+      const { x, y, width, height } = handle.getBoundingClientRect();
+      return Math.hypot(x + width / 2 - event.clientX, y + height / 2 - event.clientY);
+    };
+    const nearest = handles.reduce((best, handle) => (distance(handle) < distance(best) ? handle : best), event.target);
+    nearest.setPointerCapture(event.pointerId);
+    nearest.focus({ preventScroll: true });
+  }
+
   const steps = { ArrowLeft: [1, -1, 0], ArrowRight: [-1, 1, 0], ArrowUp: [-1, -1, 2], ArrowDown: [1, 1, -2] };
   const handles = members.map((_, n) => {
     const handle = stage.appendChild(element("button", { type: "button", class: "uq-handle" }, n + 1));
     const move = (weights) => ((members[n] = snap(weights)), draw());
-    handle.addEventListener("pointerdown", (event) => handle.setPointerCapture(event.pointerId));
+    handle.addEventListener("pointerdown", grab);
+    handle.addEventListener("mousedown", (event) => event.preventDefault()); // It would focus the topmost handle.
     handle.addEventListener("pointermove", (event) => {
       if (!handle.hasPointerCapture(event.pointerId)) return;
       const box = stage.getBoundingClientRect();
@@ -99,14 +111,20 @@ Live.mount("simplex", (card, data) => {
 
   function drawIdentity(values) {
     const [whole, ...parts] = ["EU(C3)", "EU(C2)", "EU(B3)"];
-    identity.textContent = `${whole} = ${parts.join(" + ")}\n${number(values[whole])} = ${parts.map((name) => number(values[name])).join(" + ")}`;
-    const reach = Math.max(1, Number.isFinite(values[whole]) ? 1.05 * values[whole] : 3);
+    // Rounded numbers need not add up, so show as many digits as it takes.
+    const rounded = (name, digits) => Math.round(values[name].toFixed(digits) * 10 ** digits);
+    let digits = 3;
+    while (digits < 12 && rounded(whole, digits) !== Live.sum(parts.map((name) => rounded(name, digits)))) digits++;
+    const shown = (name) => number(values[name], digits);
+    identity.textContent = `${whole} = ${parts.join(" + ")}\n${shown(whole)} = ${parts.map(shown).join(" + ")}`;
+    const endless = (name) => values[name] === Infinity;
+    const reach = Math.max(1, endless(whole) ? 3 : 1.05 * values[whole]);
     const bar = (name, row) => ({
       type: "bar",
       orientation: "h",
-      x: [Math.min(values[name], reach)],
+      x: [endless(name) ? reach - (name === whole ? 0 : values[parts[0]]) : values[name]],
       y: [row],
-      text: [name],
+      text: [endless(name) ? `${name} is infinite →` : name],
       textangle: 0,
       textposition: "inside",
       insidetextanchor: "middle",
@@ -115,7 +133,12 @@ Live.mount("simplex", (card, data) => {
     Live.plot(
       bars,
       [bar(whole, 1), ...parts.map((name) => bar(name, 0))],
-      { barmode: "stack", showlegend: false, xaxis: { range: [0, reach] }, yaxis: { visible: false } },
+      {
+        barmode: "stack",
+        showlegend: false,
+        xaxis: { range: [0, reach], ...(endless(whole) && { tickvals: [0, 1, 2, reach], ticktext: ["0", "1", "2", "∞"] }) },
+        yaxis: { visible: false },
+      },
       { staticPlot: true },
     );
   }
