@@ -279,7 +279,7 @@ page.glue(noisy_digits=means["mnist", INFORMATION], noisy_clothes=means["fashion
 # ## Is the ensemble too small?
 #
 # Kirsch et al.'s footnote 3 has its own account of entropy's wins: a small ensemble underestimates mutual information.
-# It does ({ref}`estimating-bias`). If that is the cause, more members should close the gap, and so should correcting
+# It does ({ref}`estimating-jackknife`). If that is the cause, more members should close the gap, and so should correcting
 # the bias.
 
 # %% tags=["jobs", "group-which-paper", "hide-cell"]
@@ -507,25 +507,37 @@ assert check("which-paper-2", answer)
 # %% [markdown]
 # ```{exercise} Bolder members
 # :label: which-paper-3
-# Our members are timid on clothes. Multiply the logits of the ensemble trained on Dirty-MNIST by 1, 3 and 10, which
-# changes no member's predicted class. What happens to the two measures' AUROCs against ambiguous digits, and why do
-# they approach each other?
+# Make the ensemble trained on Dirty-MNIST bolder: multiply its logits by 3, 10 and 100, which changes no member's
+# predicted class. Then go to the limit, and let each member put all its weight on that class. What happens to AU(C),
+# and to the two measures' AUROCs for clothes against ambiguous digits?
 # ```
 
 # %% [markdown] tags=["solution"]
 # ```{solution-start} which-paper-3
 # :class: dropdown
 # ```
-# As the factor grows, each member becomes certain, and AU(C) goes to 0. Then entropy *equals* mutual information: both
-# count the members' votes. Mere confidence cannot put mutual information ahead. For that, members must be sure on OOD
-# inputs and stay unsure on ambiguous ones.
+# AU(C) goes to 0, and it is the difference between the two measures. So in the limit, entropy *equals* mutual
+# information: both count the members' votes, and whichever was ahead has lost its lead.
+#
+# On the way there, the AUROCs can stay apart for a long time. An AUROC sees only the order of the scores. Where all
+# members vote alike, both measures become tiny, but each keeps an order of its own. In the limit all those inputs tie,
+# and what the measures knew about them is lost.
 
 # %% tags=["solution"]
 asked = main[DIRTY, "ensemble", 0]
-for factor in (1, 3, 10):
-    sides = [measure_table(factor * lab.logits(asked[name])) for name in ["ambiguous-mnist", "fashion-mnist"]]
-    found = select(separate(*sides), metric="auroc").set_index("measure")["value"]
-    print(f"Factor {factor:>2}: entropy {found[ENTROPY]:.3f}, mutual information {found[INFORMATION]:.3f}")
+digits, clothes = (lab.logits(asked[n]) for n in ["ambiguous-mnist", "fashion-mnist"])
+logits = np.concatenate([digits, clothes])
+ood = np.arange(len(logits)) >= len(digits)
+
+results = {f"times {c}": uqbook.decompose(logits=c * logits) for c in (1, 3, 10, 100)}
+results["votes"] = uqbook.decompose(probs=np.eye(10)[logits.argmax(-1)])
+for name, result in results.items():
+    # Single precision, so that rounding does not break the ties between equal votes.
+    scores = (result[measure].astype("float32") for measure in (ENTROPY, INFORMATION))
+    first, second = (uqbook.metrics.auroc(score, ood) for score in scores)
+    print(f"{name:>9}: mean AU(C) {result['AU(C)'].mean():.3f}", end=", ")
+    print(f"AUROC of entropy {first:.3f}, of mutual information {second:.3f}")
+assert np.isclose(first, second)
 
 # %% [markdown] tags=["solution"]
 # ```{solution-end}
