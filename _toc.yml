@@ -14,6 +14,7 @@ parts:
   - caption: Which measure for which task?
     numbered: 1
     chapters:
+      - file: notebooks/posteriors-by-hand
       - file: notebooks/posterior-samples
       - file: notebooks/misclassification
       - file: notebooks/selective-prediction

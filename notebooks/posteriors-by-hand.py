@@ -336,19 +336,20 @@ assert r_hat(coins["tuned steps"]) < 1.05 < r_hat(coins["short steps"])
 # Their weights need not agree, since swapping two hidden units changes the weights and leaves the function as it was.
 
 # %%
-chains = hmc(energy, torch.randn(16, sum(SIZES)), draws=300, leaps=50, warm_up=100)
+chains = hmc(energy, torch.randn(16, sum(SIZES)), draws=400, leaps=45, warm_up=100)
 
 probes = plane.grid(9)
 watched = torch.stack([network(chain, probes).softmax(1) for chain in chains])
 page.glue(r_hat=r_hat(watched).max(), effective=effective_size(watched).min())
 
 # %% tags=["hide-input"]
-worst = watched.flatten(2)[..., r_hat(watched).argmax()]
+three = chains[:3].flatten(0, 1)
+between = predict(three, torch.tensor([[0.0, -1.0]]))[0, :, 0]
+followed = {"The energy": energy(three), "The probability of class 1 at (0, −1)": between}
 page.figure(
-    plane.traces({"The energy": energy(chains[:3].flatten(0, 1)).view(3, -1), "The worst probability": worst[:3]}),
-    caption="Three of the chains after the warm-up. Healthy chains overlap, and none drifts or stands still. The lower "
-    "panel follows the predicted probability with the largest R-hat.",
-    alt="Two panels, each with three jagged lines over 300 draws.",
+    plane.traces({name: values.view(3, -1) for name, values in followed.items()}),
+    caption="Three of the chains after the warm-up. Healthy chains overlap, and none drifts or stands still.",
+    alt="Two panels, each with three jagged lines over 400 draws.",
 )
 page.glue(
     accepted=(chains.diff(dim=1) != 0).any(-1).float().mean(),
@@ -389,9 +390,19 @@ page.figure(
     "map is the sum of the other two. The dots are the training set, and the last row is the reference.",
     alt="Twelve maps of the plane: entropy, expected entropy and mutual information under four posteriors.",
 )
+page.glue(**{f"eu_{name.lower()}": result["EU(C2)"].mean() for name, result in maps.items()})
 
 # %% [markdown]
-# MAPS
+# Start with the last row. Aleatoric uncertainty lies along the borders between the classes, where each model is unsure.
+# Epistemic uncertainty fans out from those borders into the empty space, where the models disagree on how a border goes
+# on. Yet much of the empty space is pale. Far behind a cloud, most ReLU networks carry its class on with confidence, so
+# even the exact posterior does not take "far away" to mean "unknown".
+#
+# Now read the last column. Over the square, the posterior's mutual information averages {glue:text}`eu_hmc:.3f` nats.
+# Laplace finds {glue:text}`eu_laplace:.3f`, dropout {glue:text}`eu_dropout:.3f` and the ensemble
+# {glue:text}`eu_ensemble:.3f`. Each leaves something out. Laplace and our dropout never move the hidden layer. The
+# ensemble sees only the bottoms of valleys, and for so small a network with so much weight decay, those all compute
+# nearly the same function. The large networks of the next chapter do end up different.
 #
 # A map hides the samples behind it. Below, choose a point, and see what each sample predicts there. A dot in a corner
 # of a triangle is a model that is sure of that class. Dots far from all corners make aleatoric uncertainty, and dots
@@ -402,12 +413,12 @@ shown = {name: w[torch.linspace(0, len(w) - 1, SAMPLES).long()] for name, w in p
 rows = [(name, row) for name, w in shown.items() for row in w.double().round(decimals=3).tolist()]
 page.interactive(
     "plane",
-    plane.triangles({name: predict(w, torch.tensor([[4.0, 1.0]]))[0] for name, w in shown.items()}),
+    plane.triangles({name: predict(w, torch.tensor([[4.0, 2.5]]))[0] for name, w in shown.items()}),
     data={
         "models": pd.DataFrame(rows, columns=["posterior", "weights"]),
         "points": pd.DataFrame({"x": x[:, 0], "y": x[:, 1], "label": y}),
     },
-    caption=f"What {SAMPLES} samples of each posterior predict at one point. It starts at (4, 1), far from the data.",
+    caption=f"What {SAMPLES} samples of each posterior predict at one point. It starts at (4, 2.5), far from the data.",
     alt="Four triangles of class probabilities, one for each posterior, with a dot for each sample.",
 )
 
@@ -424,7 +435,7 @@ page.interactive(
 
 # %%
 reference = chains[:8, ::5].flatten(0, 1)
-rivals = posteriors | {"HMC": chains[8:, ::40].flatten(0, 1)}
+rivals = posteriors | {"HMC": chains[8:, ::50].flatten(0, 1)}
 average, truth = predict(reference, square).mean(1), measures(reference, square)
 
 
@@ -447,11 +458,7 @@ def closest(column):
     return f"{first} leads {second} by less than the margin"
 
 
-page.glue(
-    by_prediction=closest(far["average prediction"]),
-    by_information=closest(far["mutual information"]),
-    **{f"eu_{name.lower()}": result["EU(C2)"].mean() for name, result in maps.items()},
-)
+page.glue(by_prediction=closest(far["average prediction"]), by_information=closest(far["mutual information"]))
 
 # %% [markdown]
 # In the average prediction, {glue:text}`by_prediction`. In the mutual information, {glue:text}`by_information`.
@@ -510,12 +517,21 @@ page.table(
     "of the training set and of the samples.",
 )
 errors, against_all, against_clear = scores.query("posterior == 'HMC'")["ahead"]
-page.glue(errors=errors, against_all=against_all, against_clear=against_clear)
+approximate = scores.query("posterior != 'HMC' and task != 'Errors'")[["entropy", "mutual information"]]
+page.glue(
+    errors=errors,
+    against_all=against_all,
+    against_clear=against_clear,
+    below_chance=(approximate.to_numpy() < 0.5).sum(),
+)
 
 # %% [markdown]
 # Under the posterior itself, {glue:text}`errors` is ahead at finding errors. At finding outliers,
 # {glue:text}`against_all` is ahead when ambiguous points are among the familiar ones, and {glue:text}`against_clear` is
-# ahead when they are not. {ref}`which-paper` asks the same question of images.
+# ahead when they are not.
+#
+# To be ahead is not yet to be useful. Of the approximations' twelve AUROCs for outliers, {glue:text}`below_chance` are
+# below 0.5. Such a score is worse than guessing: the models are *more* confident far from the data than among them.
 #
 # ## Exercises
 #
@@ -620,4 +636,16 @@ for name in ("Ensemble", "Laplace", "Dropout"):
 # %% [markdown]
 # ## The answer
 #
-# ANSWER
+# All three approximations take a few lines, and none is the posterior. On this problem, in the average prediction,
+# {glue:text}`by_prediction`, and in the mutual information, {glue:text}`by_information`.
+#
+# - **The same measure gives other numbers under another posterior.** A small mutual information may mean that the data
+#   have settled the matter, or that the method never looked at the models which disagree.
+# - **The best measure can depend on the task, even under the exact posterior.** Here {glue:text}`errors` is ahead for
+#   errors, and {glue:text}`against_all` for outliers.
+# - **Exact is not the same as right.** The posterior doubts only what its network and its prior allow it to doubt.
+#
+# This is one training set, one prior and 99 weights. It can show that an approximation *may* be far off, and how to
+# find out. It cannot rank the methods for large networks. Images differ too: an unfamiliar image need not make a
+# network's logits grow, as a distant point in the plane does. Change `seed` or the prior to see what survives, and then
+# go on to {ref}`posterior-samples`.

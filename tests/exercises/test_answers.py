@@ -49,6 +49,9 @@ RIGHT = {
     "estimating-2": [lambda p: uqbook.decompose(probs=p, corrected=True)["EU(C2)"]],
     "other-scores-2": [lambda p, q: (p**3).sum(-1) - 3 * (p * q * q).sum(-1) + 2 * (q**3).sum(-1)],
     "dirichlet-3": [lambda p: np.mean((h(p) - h(p).mean()) ** 2) / fitted_variance(p)],
+    "posteriors-by-hand-3": [
+        lambda a, b: ((a[:, None] - a) * (b[:, None] - b) > 0).sum() / (len(a) * (len(a) - 1)),
+    ],
     "posterior-samples-3": [
         lambda z, y: [nll_loss(average(z[:, : n + 1]).log(), y) for n in range(z.shape[1])],
     ],
@@ -90,6 +93,11 @@ WRONG = {
     "dirichlet-3": [
         lambda p: h(p).var() / uqbook.dirichlet.entropy_variance(len(p) * p.mean(0)),
         lambda p: h(p).var() / fitted_variance(p, lambda p: kl(p.mean(0), p).mean()),
+    ],
+    "posteriors-by-hand-3": [
+        lambda a, b: np.mean(np.argsort(a) == np.argsort(b)),
+        lambda a, b: np.mean((np.diff(a) > 0) == (np.diff(b) > 0)),
+        lambda a, b: (1 + stats.spearmanr(a, b).statistic) / 2,
     ],
     "posterior-samples-3": [
         lambda z, y: [nll_loss(z[:, : n + 1].log_softmax(-1).mean(1), y) for n in range(z.shape[1])],

@@ -5,11 +5,13 @@ import json
 import re
 import subprocess
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from scipy import integrate, special, stats
 
 import uqbook
@@ -89,6 +91,8 @@ def checked_members(figure):
     identity = re.split("[=+]", figure.locator(".uq-identity").text_content().splitlines()[1])
     sides = [float(expected[name]) for name in ("EU(C3)", "EU(C2)", "EU(B3)")]
     assert [number(text) for text in identity] == pytest.approx(sides, abs=5.01e-4)
+    whole, *parts = (Decimal(text.replace("∞", "inf")) for text in identity)
+    assert whole == sum(parts)
     return members
 
 
@@ -120,6 +124,29 @@ def test_simplex_by_mouse_and_keyboard(visit, file):
     # Past the bottom edge class 3 has probability 0, and some measures are infinite.
     assert checked_members(figure)[0][2] == 0
     assert "∞" in figure.locator(".uq-identity").text_content()
+    bars = figure.locator(".uq-bars")
+    assert ["infinite" in bar["text"][0] for bar in traces(bars)] == [True, False, True]
+    assert bars.locator(".xtick").last.text_content() == "∞"
+    figure.get_by_role("button", name="Disagree").click()
+    assert "infinite" not in bars.text_content() and "∞" not in bars.text_content()
+
+
+@wherever("simplex")
+@pytest.mark.parametrize("view", ["desktop", "phone"])
+def test_simplex_moves_the_member_under_the_pointer_among_close_ones(visit, file, view):
+    page = visit(file, view)
+    figure = live(page, "simplex")
+    for preset in ["Agree, sure", "Agree, unsure"]:
+        for member in range(3):
+            figure.get_by_role("button", name=preset).click()
+            before, (x, y) = checked_members(figure), centre(figure.locator(".uq-handle").nth(member))
+            page.mouse.move(x, y)
+            page.mouse.down()
+            page.mouse.move(x + 30, y - 15)
+            page.mouse.up()
+            page.keyboard.press("ArrowRight")
+            moved = [old != new for old, new in zip(before, checked_members(figure), strict=True)]
+            assert moved == [n == member for n in range(3)]
 
 
 @wherever("simplex")
@@ -140,9 +167,9 @@ def test_simplex_follows_a_finger(visit, file):
 @wherever("beta")
 def test_beta_gives_exact_values_and_the_bias_of_their_estimates(visit, file):
     figure = live(visit(file), "beta")
-    sliders = [figure.get_by_label(name, exact=True) for name in ("a", "b", "Samples N")]
+    sliders = [figure.get_by_label(name, exact=True) for name in ("Heads seen", "Tails seen", "Samples N")]
     for a, b, n in [(2, 3, 10), (1, 1, 2), (1, 30, 2), (30, 30, 50), (7, 2, 3)]:
-        for slider, value in zip(sliders, (a, b, n), strict=True):
+        for slider, value in zip(sliders, (a - 1, b - 1, n), strict=True):
             slider.fill(str(value))
         coins = np.array(traces(figure.locator(".uq-density"))[1]["x"])
         assert len(coins) == n
@@ -167,6 +194,38 @@ def test_expected_entropy_of_two_samples_equals_quadrature(visit, sample, a, b):
 
     shown = visit(sample).evaluate(f"Measures.beta({a}, {b}).expected(2)['AU(B)']")
     assert shown == pytest.approx(integrate.dblquad(integrand, 0, 1, 0, 1)[0], abs=1e-5)
+
+
+def test_plane_runs_each_posteriors_networks_at_the_chosen_point(visit, built):
+    page = visit(built / "html" / "notebooks" / "posteriors-by-hand.html")
+    figure = live(page, "plane")
+    network = torch.nn.Sequential(torch.nn.Linear(2, 16), torch.nn.ReLU(), torch.nn.Linear(16, 3))
+
+    def logits(weights, point):
+        torch.nn.utils.vector_to_parameters(torch.tensor(weights, dtype=torch.float32), network.parameters())
+        return network(torch.tensor(point, dtype=torch.float32)).tolist()
+
+    def shows(point):
+        shown, groups = table(figure, ".uq-numbers"), embedded(figure, "models").groupby("posterior", sort=False)
+        assert list(shown) == ["Ensemble", "Laplace", "Dropout", "HMC"]
+        for (name, models), triangle in zip(groups, figure.locator(".uq-triangle").all(), strict=True):
+            probs = special.softmax([logits(weights, point) for weights in models["weights"]], axis=1)
+            result = uqbook.decompose(probs=probs)
+            assert shown[name] == pytest.approx([float(result[m]) for m in ("AU(B)", "AU(C)", "EU(C2)")], abs=5.1e-4)
+            dots = traces(triangle)[1]
+            np.testing.assert_allclose(np.c_[dots["x"], dots["y"]], probs @ [[0, 0], [1, 0], [0.5, 1]], atol=1e-4)
+
+    shows([4, 2.5])
+    figure.get_by_role("button", name="Between two clouds").click()
+    figure.get_by_label("First input").press("ArrowRight")
+    shows([0.1, -1])
+    x, y = centre(figure.locator(".uq-handle"))
+    unit = figure.locator(".uq-square").bounding_box()["width"] / 10
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x - 4.1 * unit, y - 2 * unit, steps=2)
+    page.mouse.up()
+    shows([-4, 1])
 
 
 @wherever("results")
