@@ -24,7 +24,8 @@ parts = None
 # %% tags=["setup", "hide-cell"]
 import numpy as np
 import pandas as pd
-from torch.nn.functional import one_hot
+import torch
+from torch.nn.functional import cross_entropy, one_hot
 
 import uqbook
 from uqbook.evidence import other_runs, records, showing
@@ -32,7 +33,8 @@ from uqbook.evidence.claims.active_learning import LATE, rounds
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 from uqbook.exercises import check
 from uqbook.lab.laboratory import Lab
-from uqbook.lab.studies.active_learning import MEASURES, STRATEGIES, campaigns
+from uqbook.lab.models.side_by_side import SideBySide, small_cnn, stack
+from uqbook.lab.studies.active_learning import MEASURES, STRATEGIES, acquisition_scores, campaigns
 from uqbook.page import Page
 from uqbook.plots import scores as draw
 
@@ -52,10 +54,10 @@ pool = {
     "one is too sure": [[0.9, 0.1], [1 - 1e-12, 1e-12]],
 }
 result = uqbook.decompose(probs=list(pool.values()))
-table = pd.DataFrame({name: result[name] for name in ["TU(B/C2)", "EU(C2)", "EU(B3)"]}, index=list(pool))
-assert table.idxmax().tolist() == list(pool)
 
 # %% tags=["hide-input"]
+table = pd.DataFrame({name: result[name] for name in ["TU(B/C2)", "EU(C2)", "EU(B3)"]}, index=list(pool))
+assert table.idxmax().tolist() == list(pool)
 page.table(table, caption="Each of the three measures would buy a different label.")
 
 # %% [markdown]
@@ -64,13 +66,57 @@ page.table(table, caption="Each of the three measures would buy a different labe
 # BALD {cite:p}`houlsby2011,gal2017`. EU(B3) is epistemic too, but it is drawn to the third image, whose label will
 # almost surely be the one that both members expect.
 #
+# ## The loop
+#
+# We take a pool of 1,000 digits, and pretend to know only two labels of each class. A small network learns from
+# whichever labels we have.
+
+# %%
+torch.manual_seed(seed)
+digits = lab.get(lab.split("mnist", "train", 1000))
+x, y = digits["x"].float(), digits["y"]
+labelled = torch.cat([(y == digit).nonzero()[:2, 0] for digit in range(10)])
+
+
+def trained(labelled):
+    model = small_cnn(channels=1, side=28, classes=10)
+    optimiser = torch.optim.Adam(model.parameters(), lr=0.01)
+    for _ in range(60):
+        batch = labelled[torch.randint(len(labelled), (16,))]
+        optimiser.zero_grad()
+        cross_entropy(model(x[batch]), y[batch]).backward()
+        optimiser.step()
+    return model.requires_grad_(False)
+
+
+# %% [markdown]
+# Then we repeat: train an ensemble, score the pool, and buy the 20 labels with the highest mutual information.
+
+# %%
+for _ in range(3):
+    members = [trained(labelled) for _ in range(3)]
+    probs = torch.stack([model(x) for model in members], 1).double().softmax(-1)
+    entropy = torch.special.entr(probs.mean(1)).sum(-1)
+    information = entropy - torch.special.entr(probs).sum(-1).mean(1)
+
+    right = probs.mean(1).argmax(-1) == y
+    print(f"{len(labelled)} labels: {right.double().mean():.0%} of the pool right")
+    on_offer = information.index_fill(0, labelled, -torch.inf)  # never buy twice
+    labelled = torch.cat([labelled, on_offer.topk(20).indices])
+
+# %% [markdown]
 # ## The experiment
 #
-# We start with two labelled digits of each class. Then we repeat: train, score the pool, buy the highest-scoring
-# labels. Each of six measures gets a campaign of its own, and so does buying at random. All start from the same labels
-# and the same weights. That makes many tiny networks, so the laboratory trains them side by side, as one wide one.
+# Each of six measures gets such a *campaign* of its own, and so does buying at random. All start from the same labels
+# and the same weights. That makes many tiny networks, so the laboratory trains them side by side, as one wide one. Given
+# our last three members, it scores the pool as our loop did.
 
-# %% tags=["jobs", "group-active-learning"]
+# %%
+wide = SideBySide(stack(members)).logits(x)[:, :, 0].transpose(0, 1)
+theirs = acquisition_scores(wide.expand(len(STRATEGIES), -1, -1, -1))
+assert torch.allclose(theirs[STRATEGIES.index("EU(C2)")], information, atol=1e-3)
+
+# %% tags=["jobs", "group-active-learning", "hide-cell"]
 jobs = campaigns(lab)  # one for each posterior, data set and run
 
 
@@ -90,7 +136,7 @@ def by_round(job):
     return pd.concat(parts, names=["metric", "measure", "labels"]).reset_index(name="value")
 
 
-# %% tags=["records"]
+# %% tags=["records", "hide-cell"]
 lab.run(jobs)
 tables = [by_round(job).assign(**setting._asdict()) for setting, job in jobs.items()]
 live = records.record(

@@ -24,6 +24,8 @@ parts = None
 # %% tags=["setup", "hide-cell"]
 import numpy as np
 import pandas as pd
+import torch
+from torch.nn import functional as F
 
 import uqbook
 from uqbook import plots
@@ -32,6 +34,7 @@ from uqbook.evidence.intervals import interval, ranking, select, summarise
 from uqbook.evidence.scoring import AUROC, histogram, measure_table, separate
 from uqbook.exercises import check
 from uqbook.lab.laboratory import Lab
+from uqbook.lab.models import attacks as laboratory
 from uqbook.lab.models.attacks import Attacked
 from uqbook.lab.models.sampling import Logits
 from uqbook.lab.studies.classifiers import Classifiers
@@ -46,18 +49,47 @@ lab = Lab(profile, device, seed, data, scheduler, parts)
 #
 # The attacker may change each pixel by at most $\epsilon$, and wants to raise the single model's loss $L$.
 #
-# **FGSM** {cite:p}`goodfellow2015` takes one full step uphill: $x' = x + \epsilon \operatorname{sign} \nabla_x L$.
-#
-# **PGD** {cite:p}`madry2018` takes many small steps, and after each one returns to within $\epsilon$ of $x$. It does
-# not stop when the model is wrong. It goes on until the model is wrong *and sure*.
-#
+# The **fast gradient sign method** (FGSM) {cite:p}`goodfellow2015` takes one full step uphill:
+# $x' = x + \epsilon \operatorname{sign} \nabla_x L$. It is training turned round: the weights stay, the pixels move,
+# and the loss goes up. Our pixels run from 0 to 255.
+
+
+# %%
+def uphill(model, x, y):
+    """For each pixel, the direction in which the loss rises: +1, -1 or 0."""
+    x = x.clone().requires_grad_()
+    loss = F.cross_entropy(model(x), y, reduction="sum")
+    return torch.autograd.grad(loss, x)[0].sign()
+
+
+def fgsm(model, x, y, epsilon):
+    return (x + epsilon * uphill(model, x, y)).clamp(0, 255)
+
+
+# %% [markdown]
+# **Projected gradient descent** (PGD) {cite:p}`madry2018` starts at a random place near $x$ and takes many small steps.
+# After each, it returns to within $\epsilon$ of $x$. It does not stop when the model is wrong. It goes on until the
+# model is wrong *and sure*.
+
+
+# %%
+def pgd(model, x, y, epsilon, steps):
+    low, high = (x - epsilon).clamp(min=0), (x + epsilon).clamp(max=255)
+    x = (x + epsilon * (2 * torch.rand_like(x) - 1)).clamp(low, high)
+    for _ in range(steps):
+        x = (x + epsilon / 30 * uphill(model, x, y)).clamp(low, high)
+    return x
+
+
+# %% [markdown]
 # Think about what that does to three members, of which only the first is attacked. The true class is the first.
 
 # %%
 before = [[0.9, 0.1], [0.9, 0.1], [0.9, 0.1]]
 after = [[0.001, 0.999], [0.7, 0.3], [0.7, 0.3]]
-
 result = uqbook.decompose(probs=[before, after])
+
+# %% tags=["hide-input"]
 table = pd.DataFrame({name: result[name] for name in ["AU(A)", "AU(B)", "EU(A3)"]}, index=["before", "after"])
 page.table(table, caption="The victim's own entropy falls. Only the other members can raise the alarm.")
 
@@ -66,7 +98,7 @@ page.table(table, caption="The victim's own entropy falls. Only the other member
 #
 # The paper's strength is $\epsilon = 8/255$. That fools few digits, so the strength is part of the profile.
 
-# %% tags=["jobs", "group-classifiers"]
+# %% tags=["jobs", "group-classifiers", "hide-cell"]
 study = Classifiers(lab)
 attack = study.sizes["attack"]
 
@@ -78,13 +110,32 @@ for setting in study.settings:
         altered = Attacked(samples.single, images, method, attack["strength"], attack["steps"])
         jobs[setting][method] = Logits(samples, altered)
 
-# %% tags=["records"]
+# %% tags=["records", "hide-cell"]
 lab.run(jobs)
 
+# %% [markdown]
+# Let us attack the first member of an ensemble, on twenty test images. The laboratory's own attacks, which make the
+# rest of this page, must give the very same pixels.
+
+# %%
+first = study.settings[0]
+victim = study.samples(first).single.model(lab.here)
+test = lab.get(study.test(first))
+x, y, epsilon = test["x"][:20].float(), test["y"][:20], attack["strength"]
+
+torch.manual_seed(seed)
+tried = {"clean": x, "FGSM": fgsm(victim, x, y, epsilon)}
+tried["PGD"] = pgd(victim, x, y, epsilon, steps=40)
+for name, images in tried.items():
+    print(f"{name:>5}: {(victim(images).argmax(-1) == y).sum()} of 20 right")
+
+torch.manual_seed(seed)
+assert torch.equal(tried["FGSM"], laboratory.fgsm(victim, x, y, epsilon))
+assert torch.equal(tried["PGD"], laboratory.pgd(victim, x, y, epsilon, steps=40))
+
 # %% tags=["hide-input"]
-first = jobs[study.settings[0]]
 page.figure(
-    draw.gallery({draw.title(name): lab.get(job.images)["x"] for name, job in first.items()}),
+    draw.gallery({draw.title(name): lab.get(job.images)["x"] for name, job in jobs[first].items()}),
     caption=f"Test images before and after each attack, with a strength of {attack['strength']}/255.",
     alt="Three rows of the same eight images: clean, after FGSM and after PGD.",
 )
@@ -129,12 +180,13 @@ live = records.record("adversarial", tables, lab)
 live_bins = records.record("adversarial.histograms", bins, lab)
 
 # %% tags=["hide-input"]
+SHOWN = ["TU(B/C2)", "AU(A)", "EU(C2)", "EU(B3)"]
 auroc = select(live.table, task="pgd", metric="auroc")
 page.figure(
-    draw.by_measure(summarise(auroc, ["posterior", "measure"]), "posterior", chance=0.5),
+    draw.leading(summarise(auroc, ["posterior", "measure"]), "posterior", SHOWN, chance=0.5),
     caption="Detecting PGD with the networks trained for this page. Left of the solid line, a measure is worse than a "
     f"coin toss: it finds attacked images more certain than clean ones. {showing.error_bars(auroc)}",
-    alt="The AUROC of 17 measures against PGD, in one panel for each posterior.",
+    alt="The AUROC of four measures against PGD, in one row for each posterior.",
     source=live.source,
 )
 
@@ -277,7 +329,7 @@ def by_success(table):
     areas = summarise(select(table, metric="auroc"), ["posterior", "measure", "strength"])
     areas["fooled"] = areas["strength"].map(fooled)
     labels = "Attacks that succeed (%)", "AUROC"
-    return draw.curves(areas, "fooled", "posterior", ["TU(B/C2)", "AU(C)", "EU(C2)"], labels, in_words=True)
+    return draw.curves(areas, "fooled", "posterior", draw.BEST_KNOWN, labels)
 
 
 page.figure(

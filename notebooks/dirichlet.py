@@ -18,6 +18,8 @@
 seed = 0
 
 # %% tags=["hide-cell", "symbolic"]
+import itertools
+
 import numpy as np
 import pandas as pd
 import sympy as sp
@@ -143,7 +145,7 @@ psi, gamma = sp.digamma, sp.gamma
 
 
 def normaliser(n, m):
-    """B(alpha) with n added to class i and m to class j, less the factors of the other classes."""
+    """B(alpha) with n added to class i and m to class j, without the factors of the other classes."""
     return gamma(a_i + n) * gamma(a_j + m) / gamma(a_0 + n + m)
 
 
@@ -169,12 +171,15 @@ Formulas({M(*powers): sp.factor(sp.expand_func(M(*powers).definition())) for pow
 # Now the trick. The derivative of $p^n$ with respect to $n$ is $p^n \log p$, so *differentiating $M$ brings down a
 # logarithm*. The results are written with the digamma function $\psi = (\log \Gamma)'$, which behaves much like a
 # logarithm and obeys $\psi(x + 1) = \psi(x) + 1/x$, and with its derivative $\psi'$.
+#
+# That we may differentiate under the expectation is *assumed* here. It is a standard theorem, and sympy checks only the
+# steps after it. The quadrature in {ref}`dirichlet-checks` does not rely on it.
 
 # %% tags=["hide-input", "symbolic"]
 L_i, L_j = Named("L_i", psi(a_i + n) - psi(a_0 + n + m)), Named("L_j", psi(a_j + m) - psi(a_0 + n + m))
 lemma_1 = (
     Derivation(E(r"p_i^n p_j^m \log p_i", (n, m), (1, 0)))
-    .step("Differentiate under the expectation.", sp.Derivative(M(n, m), n))
+    .step("Assumed: we may differentiate under the expectation.", sp.Derivative(M(n, m), n))
     .step(
         r"Two Gamma functions depend on $n$, and $\Gamma' = \Gamma\,\psi$.",
         M(n, m) * psi(a_i + n),
@@ -371,8 +376,24 @@ theorem = (
 theorem
 
 # %% [markdown]
-# This is what `dirichlet.entropy_variance` computes. It costs $K$ terms instead of $K^2$, and neither part can be
-# negative: the first is a variance, and $x\,\psi'(x)$ falls as $x$ grows.
+# The first line there was our own summary of the double sum, so it needs a check too. For two, three and four classes,
+# sympy adds up every pair of terms, and finds just that.
+
+# %% tags=["hide-cell", "symbolic"]
+for classes in (2, 3, 4):
+    alphas, vs, gs = (sp.symbols(f"{letter}:{classes}") for letter in ("alpha", "v", "g"))
+    own = [{a_i: alpha, v_i: value, g_i: rest} for alpha, value, rest in zip(alphas, vs, gs, strict=True)]
+    double_sum = sum(diagonal.result.xreplace(one) for one in own) + sum(
+        off_diagonal.result.xreplace(one | {a_j: other[a_i], v_j: other[v_i]})
+        for one, other in itertools.permutations(own, 2)
+    )
+    means = {mean_v: vs, mean_v2: [value**2 for value in vs], mean_g: gs}
+    summary = (all_pairs + remainders).xreplace({name: np.dot(alphas, each) / a_0 for name, each in means.items()})
+    assert sp.cancel((double_sum - summary).xreplace({c: sp.Dummy(), t: sp.Dummy()}).subs(a_0, sum(alphas))) == 0
+
+# %% [markdown]
+# The last line is what `dirichlet.entropy_variance` computes. It costs $K$ terms instead of $K^2$, and neither part
+# can be negative: the first is a variance, and $x\,\psi'(x)$ falls as $x$ grows.
 #
 # (dirichlet-checks)=
 # ### Two independent checks
@@ -380,13 +401,15 @@ theorem
 # Sympy has checked the algebra, but not that we set up the right problem. So we draw from four Dirichlets and measure.
 
 # %%
-cases = {"(2, 3)": [2, 3], "(1, 1, 1)": [1, 1, 1], "(0.5, 1, 2)": [0.5, 1, 2], "ten of 0.1": [0.1] * 10}
+cases = {str(alpha): alpha for alpha in [(2, 3), (1, 1, 1), (0.5, 1, 2)]}
+cases["ten of 0.1"] = [0.1] * 10
 draws, rows = 200_000, {}
 for label, alpha in cases.items():
     entropies = stats.entropy(rng.dirichlet(alpha, size=draws), axis=1)
     squares = (entropies - entropies.mean()) ** 2
-    rows[label, "mean"] = dirichlet.entropy_mean(alpha), entropies.mean(), stats.sem(entropies)
-    rows[label, "variance"] = dirichlet.entropy_variance(alpha), squares.mean(), stats.sem(squares)
+    mean, variance = dirichlet.entropy_mean(alpha), dirichlet.entropy_variance(alpha)
+    rows[label, "mean"] = mean, entropies.mean(), stats.sem(entropies)
+    rows[label, "variance"] = variance, squares.mean(), stats.sem(squares)
 
 # %% tags=["hide-input"]
 simulated = pd.DataFrame(rows, index=["formula", "simulated", "std. error"]).T
@@ -403,7 +426,8 @@ page.table(
 # With two classes the expectation is an ordinary integral, and quadrature gives a much sharper check.
 
 # %%
-first, second = (stats.beta(2, 3).expect(lambda p, n=n: stats.entropy([p, 1 - p]) ** n) for n in (1, 2))
+first = stats.beta(2, 3).expect(lambda p: stats.entropy([p, 1 - p]))
+second = stats.beta(2, 3).expect(lambda p: stats.entropy([p, 1 - p]) ** 2)
 by_quadrature = second - first**2
 assert abs(dirichlet.entropy_variance([2, 3]) - by_quadrature) < 1e-9
 
@@ -506,7 +530,8 @@ page.glue(
 # $\alpha_0$ = {glue:text}`fitted_total:.6f` and a variance of {glue:text}`fitted_variance:.6f`.
 
 # %%
-assert stats.entropy(members, axis=1).var() < 1e-30 and dirichlet.entropy_variance(fitted) > 0.06
+assert stats.entropy(members, axis=1).var() < 1e-30
+assert dirichlet.entropy_variance(fitted) > 0.06
 
 # %% [markdown]
 # {ref}`one-softmax` tests the observation on trained networks.
@@ -535,8 +560,7 @@ upside_down = gamma(a_i + n) * gamma(a_j + m) * gamma(a_0 + n + m) / (gamma(a_i)
 covariances = covariance(lambda p: p * np.log(p), lambda p: (1 - p) ** 2 * np.log1p(-p))
 readings = {
     "Theorem D.5": (theorem.result + both_pairs, theorem.result, by_quadrature),
-    "Lemma D.3, sign": (XY + products * shift_m, lemma_3.result, covariances),
-    "Lemma D.3, index": (XY - products * (psi(a_j + m) - psi(a_0 + n)), lemma_3.result, covariances),
+    "Lemma D.3": (XY + products * shift_m, lemma_3.result, covariances),
     "Equation 20": (upside_down, M(n, m), stats.beta(2, 3).expect(lambda p: p * (1 - p) ** 2)),
 }
 judged = pd.DataFrame(readings, index=["printed", "derived", "quadrature"]).T.map(number)
@@ -555,7 +579,7 @@ page.glue(literal=judged.loc["Theorem D.5", "printed"], variance=by_quadrature)
 
 # %%
 first_input = [[0.9, 0.1], [0.1, 0.9], [0.5, 0.5]]
-second_input = [[0.95, 0.05], [0.3, 0.7], [0.25, 0.75]]  # the same average, and less mutual information
+second_input = [[0.95, 0.05], [0.3, 0.7], [0.25, 0.75]]  # the same average
 here, there = stats.entropy([first_input, second_input], axis=-1)
 assert here.mean() < there.mean()
 assert there[0] < here[0] < there.mean()
@@ -564,7 +588,7 @@ assert there[0] < here[0] < there.mean()
 # And without $\delta \ge \epsilon$, more mutual information need not lower any member's entropy.
 
 # %%
-pair = np.array([[[0.6, 0.4], [0.4, 0.6]], [[0.9, 0.1], [0.9, 0.1]]])  # two inputs, two members
+pair = np.array([[[0.6, 0.4], [0.4, 0.6]], [[0.9, 0.1], [0.9, 0.1]]])  # two inputs
 more, less = uqbook.decompose(probs=pair)["EU(C2)"]
 here, there = stats.entropy(pair, axis=-1)
 assert more > less and (here > there).all()
@@ -641,7 +665,7 @@ mu = Named(r"\mu", a_i / a_0)
 (
     Derivation(M(2, 0), -(M(1, 0) ** 2))
     .step("The rising products.", mu * (a_i + 1) / (a_0 + 1), -(mu**2))
-    .step(r"Over one denominator, with $\alpha_i = \mu\,\alpha_0$.", mu * (1 - mu) / (a_0 + 1))
+    .step(r"Put in $\alpha_i = \mu\,\alpha_0$.", mu * (1 - mu) / (a_0 + 1))
 )
 
 # %% [markdown] tags=["solution"]
@@ -679,8 +703,10 @@ def variance_ratio(probs):
 
 
 assert check("dirichlet-3", variance_ratio)
-print(f"Equally sure of different classes: {variance_ratio(0.9 * np.eye(10) + 0.01):.1f}")
-print(f"Half sure, half undecided: {variance_ratio(np.vstack([np.eye(10), np.full((10, 10), 0.1)])):.1f}")
+equally_sure = 0.9 * np.eye(10) + 0.01
+half_undecided = np.vstack([np.eye(10), np.full((10, 10), 0.1)])
+print(f"Equally sure of different classes: {variance_ratio(equally_sure):.1f}")
+print(f"Half sure, half undecided: {variance_ratio(half_undecided):.1f}")
 
 # %% [markdown] tags=["solution"]
 # The ratio is large when the members differ in *how sure* they are, and small when they differ only in *what* they are

@@ -104,21 +104,43 @@ judged, kept = dirty.judged("test"), dirty.regenerated("test")
 # **Mix.** Averaging the pixels of two digits gives a double exposure, which nobody would write. So we train a
 # variational autoencoder {cite:p}`kingma2014`, which squeezes a digit into a code of 32 numbers and can draw it again
 # from that code. We average the *codes*, and let it draw the result.
-#
-# **Judge.** An ensemble of five LeNets {cite:p}`lecun1998`, trained on clean digits, reads each mixture.
 
 # %%
-vae, judges = dirty.vae.model(lab.here), judged.samples.posterior(lab.here)
-parents = lab.get(judged.images.parents)
+vae, parents = dirty.vae.model(lab.here), lab.get(judged.images.parents)["x"][:5000]
+pixels = parents.flatten(1) / 255
+codes = vae.means(pixels)  # (digits, 32)
+
+# The autoencoder draws faintly, so we restore the real digits' mean and spread.
+redrawn = vae.decoder(codes).sigmoid()
+gain = pixels.std() / redrawn.std()
+offset = pixels.mean() - gain * redrawn.mean()
+
+
+def mix(chosen, weights):
+    """An image for each row of weights on the chosen digits' codes."""
+    drawn = gain * vae.decoder(weights @ codes[chosen]).sigmoid() + offset
+    sharper = (1.2 * drawn - 0.15).clamp(0, 1)  # the authors' extra contrast
+    return (255 * sharper).round().view(-1, 1, 28, 28)
+
+
+# %% [markdown]
+# **Judge.** An ensemble of five LeNets {cite:p}`lecun1998`, trained on clean digits, reads each mixture. Let us walk
+# from one digit to another in nine steps, and check that the laboratory draws the same images.
+
+# %%
+judges = judged.samples.posterior(lab.here)
+plainest = judges.logits(parents[:500]).softmax(-1).mean(1).argmax(0)  # of each class
 share = torch.linspace(0, 1, 9)
-plainest = judges.logits(parents["x"][:500]).softmax(-1).mean(1).argmax(0)  # the surest example of each digit
+weights = torch.stack([1 - share, share], dim=1)
 
 
 def walk(first, second):
-    """Nine images from a `first` to a `second`, and the judges' average reading of each."""
+    """Nine images from one class to another, and the judges' average reading."""
     ends = plainest[[first, second]]
-    images = decode_mixtures(vae, parents["x"], ends.expand(9, 2), torch.stack([1 - share, share], 1))
-    return images, judges.logits(images).softmax(-1).mean(1)
+    images = mix(ends, weights)
+    theirs = decode_mixtures(vae, parents, ends.expand(9, 2), weights)
+    assert (images - theirs).abs().max() <= 1
+    return theirs, judges.logits(theirs).softmax(-1).mean(1)
 
 
 # %% tags=["hide-input"]
@@ -138,7 +160,11 @@ page.figure(
 # %%
 verdict = uqbook.decompose(logits=lab.logits(judged).numpy())
 entropy, information = verdict["TU(B/C2)"], verdict["EU(C2)"]
-chosen = lab.get(kept)["chosen"].numpy()
+chosen = lab.get(kept)["chosen"].numpy()  # the laboratory's choice
+
+allowed = (information <= 0.05) & (entropy >= 0.05) & (entropy < 1.6)
+assert allowed[chosen].all()
+print(f"{len(allowed):,} candidates, {allowed.sum():,} allowed, {len(chosen):,} kept")
 
 # %% tags=["hide-input"]
 fig, ax = plots.subplots()

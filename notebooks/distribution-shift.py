@@ -24,13 +24,14 @@ parts = None
 import numpy as np
 import pandas as pd
 
+import uqbook
 from uqbook import plots
 from uqbook.evidence import other_runs, records, showing
 from uqbook.evidence.intervals import ranking, select, summarise
 from uqbook.evidence.predictors import predictions
 from uqbook.evidence.scoring import AUROC, measure_table, separate
 from uqbook.exercises import check
-from uqbook.lab.datasets.corruptions import CORRUPTIONS, SEVERITIES
+from uqbook.lab.datasets.corruptions import CORRUPTIONS, SEVERITIES, corrupt
 from uqbook.lab.laboratory import Lab
 from uqbook.lab.models.sampling import Logits
 from uqbook.lab.studies.classifiers import Classifiers, shifted
@@ -51,8 +52,22 @@ lab = Lab(profile, device, seed, data, scheduler, parts)
 # CIFAR-10-C. A severity here is not the paper's severity of the same number.
 #
 # Like the authors' code, every profile uses Gaussian blur in place of CIFAR-10-C's glass blur.
+#
+# Each corruption is a few lines of arithmetic on the pixels. Here is the loss of contrast, checked against the package.
 
-# %% tags=["jobs", "group-classifiers"]
+
+# %%
+def fade(image, severity):
+    """Pull each pixel of a (height, width, colours) image towards the mean colour."""
+    mean = image.mean(axis=(0, 1))
+    return mean + [0.4, 0.3, 0.2, 0.1, 0.05][severity - 1] * (image - mean)
+
+
+image = np.random.default_rng(seed).integers(256, size=(32, 32, 3), dtype=np.uint8)
+for severity in SEVERITIES:
+    assert abs(fade(image, severity) - corrupt(image, "contrast", severity)).max() <= 1
+
+# %% tags=["jobs", "group-classifiers", "hide-cell"]
 study = Classifiers(lab)
 settings = [setting for setting in study.settings if setting.dataset == study.sizes["shift"]["dataset"]]
 
@@ -60,7 +75,7 @@ clean = {setting: Logits(study.samples(setting), study.test(setting)) for settin
 damaged = {(s, severity): Logits(study.samples(s), shifted(lab, severity)) for s in settings for severity in SEVERITIES}
 jobs = [clean, damaged]
 
-# %% tags=["records"]
+# %% tags=["records", "hide-cell"]
 lab.run(jobs)
 
 # %% tags=["hide-input"]
@@ -83,7 +98,7 @@ page.figure(
 # Expect modest numbers. If half of the damaged images look like clean ones to the model, and the other half are caught
 # for certain, the AUROC is $\tfrac12 \cdot 0.5 + \tfrac12 \cdot 1 = 0.75$.
 
-# %% tags=["records"]
+# %% tags=["records", "hide-cell"]
 familiar = {setting: measure_table(lab.logits(job)) for setting, job in clean.items()}
 tables = []
 for (setting, severity), job in damaged.items():
@@ -96,7 +111,21 @@ for (setting, severity), job in damaged.items():
 
 live = records.record("distribution-shift", tables, lab, task="shift")
 
+# %%
+first = settings[0]  # the first run's ensemble
+before, after = (
+    uqbook.decompose(logits=lab.logits(job).numpy())["TU(B/C2)"]
+    for job in (clean[first], damaged[first, 3])  # clean, and at severity 3
+)
+is_damaged = np.repeat([False, True], [len(before), len(after)])
+auroc = uqbook.metrics.auroc(np.concatenate([before, after]), is_damaged)
+print(f"Entropy, with all corruptions pooled: AUROC {auroc:.3f}")
+
+# %% [markdown]
+# That is one point of the next figure.
+
 # %% tags=["hide-input"]
+assert np.isclose(auroc, select(live.table, **first._asdict(), severity=3, measure="TU(B/C2)")["value"].mean())
 SHOWN = ["TU(B/C2)", "AU(C)", "EU(C2)", "EU(C3)"]
 
 

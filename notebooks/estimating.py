@@ -94,25 +94,6 @@ for row, column in itertools.product(rows, columns):
     assert np.isclose(result[f"TU({row}{column})"], aleatoric + epistemic)
 
 # %% [markdown]
-# (estimating-slips)=
-# ### Two slips in the paper's formulas
-#
-# In the text that we read, equation 33 compares each sample with $p_w$, the predicting model, where Table 1 has the
-# reference $p_{\tilde w}$. Equation 35 stops its sum over $n$ at $M$ instead of $N$. Both may be faults of the scanned
-# text, but a program that follows them to the letter gets other numbers.
-
-# %% tags=["hide-input"]
-slips = pd.DataFrame(
-    {
-        "as printed": [mean_divergence(p, p[:1]), mean_divergence(p[: len(q)], q) * len(q) / len(p)],
-        "by Table 1": [result["EU(C1)"], result["EU(C3)"]],
-    },
-    index=pd.Index(["33, EU(C1)", "35, EU(C3)"], name="Equation"),
-)
-assert not np.isclose(slips["as printed"], slips["by Table 1"]).any()
-page.table(slips, caption=f"The printed estimators and the intended ones, for N = {len(p)} and M = {len(q)}. In nats.")
-
-# %% [markdown]
 # (estimating-two-sets)=
 # ## One sample set or two
 #
@@ -142,9 +123,25 @@ estimate = Named(
 shrinkage = Named(r"\tfrac{N - 1}{N}\,\mathrm{EU(C3)}", (N - 1) / N * measure("EU(C3)"))
 (
     Derivation(estimate)
-    .step("Count the two kinds of pair.", with_itself / N, shrinkage)
+    .step("Divide each count of pairs by all of them.", with_itself / N, shrinkage)
     .step("No model diverges from itself.", shrinkage)
 )
+
+# %% [markdown]
+# Sympy took that count of pairs from us, and checked only the algebra. So let us also start from the estimator itself.
+# Take any two models, one with the posterior probability $\pi$, and list every set of samples that could be drawn.
+
+# %% tags=["symbolic"]
+pi, forward, backward = sp.symbols("pi D_01 D_10", positive=True)
+chance, divergence = [pi, 1 - pi], sp.Matrix([[0, forward], [backward, 0]])
+true = pi * (1 - pi) * (forward + backward)  # EU(C3)
+
+for size in (2, 3, 4):
+    expected = 0
+    for drawn in itertools.product([0, 1], repeat=size):
+        estimate = sum(divergence[i, j] for i in drawn for j in drawn) / size**2
+        expected += sp.prod(chance[i] for i in drawn) * estimate
+    assert sp.expand(expected - sp.Rational(size - 1, size) * true) == 0
 
 # %% [markdown]
 # Ten samples give nine tenths of the true value on average, whatever the posterior. Multiplying by $N / (N - 1)$
@@ -163,7 +160,8 @@ shrinkage = Named(r"\tfrac{N - 1}{N}\,\mathrm{EU(C3)}", (N - 1) / N * measure("E
 # \text{bias} \approx -\frac{1}{2N} \sum_k \frac{\mathrm{Var}[p_w(k)]}{p_\mathcal{D}(k)} .
 # $$
 #
-# Under a Dirichlet posterior whose parameters sum to $\alpha_0$ (see {ref}`dirichlet`), the sum has a closed form.
+# That the higher orders can be dropped is *assumed*: sympy does not check it, and the simulation below tests it. Under a
+# Dirichlet posterior whose parameters sum to $\alpha_0$ (see {ref}`dirichlet`), the sum has a closed form.
 
 # %% tags=["hide-input"]
 alpha_0, x = sp.symbols("alpha_0 x", positive=True)
@@ -348,7 +346,7 @@ page.glue(
 
 # %%
 def usual(p, epsilon):
-    """EU(C2) and EU(C3), each as a total less the expected entropy."""
+    """EU(C2) and EU(C3), each as a total minus the expected entropy."""
     mean, log_p = p.mean(1), np.log(p + epsilon)
     aleatoric = -(p * log_p).sum(-1).mean(-1)
     return {
@@ -518,7 +516,8 @@ check("estimating-2", jackknife)
 def jackknife(p):
     size = len(p)
     left_out = np.stack([np.delete(p, n, axis=0) for n in range(size)])
-    return size * decompose(probs=p)["EU(C2)"] - (size - 1) * decompose(probs=left_out)["EU(C2)"].mean()
+    whole, parts = (decompose(probs=each)["EU(C2)"] for each in (p, left_out))
+    return size * whole - (size - 1) * parts.mean()
 
 
 assert check("estimating-2", jackknife)
@@ -568,17 +567,14 @@ alpha = np.full(100, 0.1)
 # well while the truth is below that ceiling. In the last row it recovers only part of what is missing.
 
 # %% tags=["solution"]
-found = []
 for classes, parameter in [(2, 0.1), (10, 0.1), (100, 0.1), (100, 0.01)]:
     alpha = np.full(classes, parameter)
-    probs = rng.dirichlet(alpha, size=(1_000, 10))
-    means = [decompose(probs=probs, corrected=option)["EU(C2)"].mean() for option in (False, True)]
-    found.append([classes, parameter, float(dirichlet.decompose(alpha)["EU(C2)"]), *means])
-page.table(
-    pd.DataFrame(found, columns=["classes", "parameter", "true", "plain", "jackknife"]),
-    caption="The mutual information in nats, and the means of 1,000 estimates from ten samples each.",
-    digits=2,
-)
+    probs = rng.dirichlet(alpha, size=(1_000, 10))  # 1,000 sets of ten samples
+    true = dirichlet.decompose(alpha)["EU(C2)"]
+    low = decompose(probs=probs)["EU(C2)"].mean()
+    better = decompose(probs=probs, corrected=True)["EU(C2)"].mean()
+    print(f"{classes:>3} classes of {parameter:<4}: true {true:.2f}", end=", ")
+    print(f"plain {low:.2f}, jackknife {better:.2f}")
 
 # %% [markdown] tags=["solution"]
 # ```{solution-end}

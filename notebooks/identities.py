@@ -226,17 +226,19 @@ page.interactive(
 # every side from its own definition, with SciPy, and EU(C3) as the full double sum.
 
 # %%
-probs = special.softmax(3 * rng.normal(size=(1000, 10, 5)), axis=-1)  # inputs, samples, classes
+logits = 3 * rng.normal(size=(1000, 10, 5))  # inputs, samples, classes
+probs = special.softmax(logits, axis=-1)
 average, reference = probs.mean(axis=1, keepdims=True), probs[:, -1:]
 predicting = {"B": average, "C": probs}
 truth = {"1": reference, "2": average, "3": probs}
 
-direct = {f"AU({row})": special.entr(p).sum(axis=-1).mean(axis=1) for row, p in predicting.items()}
+direct = {}
 for row, p in predicting.items():
+    direct[f"AU({row})"] = special.entr(p).sum(-1).mean(1)
     for column, q in truth.items():
         pairs = p[:, :, None], q[:, None, :]
-        direct[f"TU({row}{column})"] = -special.xlogy(*pairs).sum(axis=-1).mean(axis=(1, 2))
-        direct[f"EU({row}{column})"] = special.rel_entr(*pairs).sum(axis=-1).mean(axis=(1, 2))
+        direct[f"TU({row}{column})"] = -special.xlogy(*pairs).sum(-1).mean((1, 2))
+        direct[f"EU({row}{column})"] = special.rel_entr(*pairs).sum(-1).mean((1, 2))
 
 # %% tags=["hide-input"]
 identities = {
@@ -336,10 +338,12 @@ assert check("identities-1", answer)
 
 # %% tags=["solution", "symbolic"]
 own = ClassSum(Average(p_w * sp.log(p_w), w))
+together = Average(Average(p_w * sp.log(p_ref), w_ref), w)
+apart = Average(p_w, w) * Average(sp.log(p_ref), w_ref)
 (
     Derivation(measure("EU(C3)"))
-    .step("Split the logarithm.", own, -ClassSum(Average(Average(p_w * sp.log(p_ref), w_ref), w)))
-    .step("The two draws are independent.", own, -ClassSum(Average(p_w, w) * Average(sp.log(p_ref), w_ref)))
+    .step("Split the logarithm.", own, -ClassSum(together))
+    .step("The two draws are independent.", own, -ClassSum(apart))
     .step(
         r"They have the same posterior, so rename $\tilde w$.",
         own,

@@ -22,6 +22,7 @@ scheduler = None
 parts = None
 
 # %% tags=["setup", "hide-cell"]
+import numpy as np
 import pandas as pd
 
 import uqbook
@@ -48,8 +49,9 @@ lab = Lab(profile, device, seed, data, scheduler, parts)
 # %%
 agrees = [[0.9, 0.1], [0.9, 0.1], [0.1, 0.9]]  # the single model is in the majority
 dissents = [[0.1, 0.9], [0.9, 0.1], [0.9, 0.1]]  # the single model is outvoted
-
 result = uqbook.decompose(probs=[agrees, dissents])
+
+# %% tags=["hide-input"]
 table = pd.DataFrame({name: result[name] for name in ["AU(A)", "EU(C2)", "EU(A3)"]}, index=["agrees", "dissents"])
 page.table(table, caption="Only EU(A3) notices that the single model is outvoted.")
 
@@ -72,12 +74,12 @@ page.table(table, caption="Only EU(A3) notices that the single model is outvoted
 # Three models may predict: the **single** model, the **average** of the samples, or a **sampled** model, drawn afresh
 # for each input. They match rows A, B and C. Each makes its own errors, so each is its own task.
 
-# %% tags=["jobs", "group-classifiers"]
+# %% tags=["jobs", "group-classifiers", "hide-cell"]
 study = Classifiers(lab)
 jobs = on_test = {s: Logits(study.samples(s), study.test(s)) for s in study.settings}
 
 
-# %% tags=["records"]
+# %% tags=["records", "hide-cell"]
 def detect_errors(requested, resamples):
     tables = []
     for setting, job in requested.items():
@@ -91,23 +93,44 @@ def detect_errors(requested, resamples):
 lab.run(jobs)
 live = records.record("misclassification", detect_errors(jobs, study.resamples), lab, task="misclassification")
 
+# %% [markdown]
+# Here is one of those tasks in full: the errors of an ensemble's single model, scored by TU(A3). We set every error
+# beside every correct prediction, and count how often it has the higher score.
+
+# %%
+first = study.settings[0]  # the first run's ensemble
+logits, labels = lab.logits(on_test[first]), lab.labels(on_test[first])
+wrong = logits[:, 0].argmax(-1) != labels
+scores = uqbook.decompose(logits=logits)["TU(A3)"]
+
+errors, rest = scores[wrong][:, None], scores[~wrong]
+auroc = ((errors > rest) + (errors == rest) / 2).mean()
+print(f"{wrong.sum()} errors, AUROC {auroc:.3f}")
+
+# %% [markdown]
+# The laboratory repeats that for every posterior, predictor and measure. We start with four of the measures.
+
 # %% tags=["hide-input"]
+row = select(live.table, **first._asdict(), predictor="single", measure="TU(A3)", metric="auroc", resample=0)
+assert np.isclose(auroc, row["value"].item(), atol=1e-5, equal_nan=True)
+
+SHOWN = ["TU(A3)", "TU(B/C2)", "AU(A)", "EU(C2)"]
 auroc = select(live.table, metric="auroc", predictor="single")
 page.figure(
-    draw.by_measure(summarise(auroc, ["posterior", "measure"]), "posterior"),
-    caption="Detecting the single model's errors with the networks trained for this page. The dotted line marks the "
-    f"best measure of each panel. {showing.error_bars(auroc)}",
-    alt="The AUROC of 17 measures, in one panel for each posterior.",
+    draw.leading(summarise(auroc, ["posterior", "measure"]), "posterior", SHOWN),
+    caption="Detecting the single model's errors with the networks trained for this page. Further right is better. "
+    f"{showing.error_bars(auroc)}",
+    alt="The AUROC of four measures, in one row for each posterior.",
     source=live.source,
 )
 
 # %% [markdown]
-# With so few errors, the intervals overlap and no winner is clear.
+# Digits give few errors, so the intervals are wide. Where they overlap, name no winner.
 #
 # ## The recorded run
 #
 # CIFAR-10 gives many more errors to learn from. The table of {ref}`posterior-samples` lists how our setup differs from
-# the paper's. First the ensemble, under each predictor.
+# the paper's. First the ensemble, under each predictor, and now with all 17 measures. A dotted line marks the best.
 
 # %% tags=["hide-input"]
 shown = records.described("misclassification", "cifar10")

@@ -97,16 +97,20 @@ page = Page("nine-measures", seed=seed)
 
 # %% tags=["symbolic"]
 rows = {"A": lambda f: f(p_w), "B": lambda f: f(p_D), "C": lambda f: Average(f(p_w), w)}
-columns = {"1": lambda f: f(p_ref), "2": lambda f: f(p_D), "3": lambda f: Average(f(p_ref), w_ref)}
+columns = {
+    "1": lambda f: f(p_ref),
+    "2": lambda f: f(p_D),
+    "3": lambda f: Average(f(p_ref), w_ref),
+}
 
 
 def combine(row, column, compare):
     return rows[row](lambda p: columns[column](lambda q: compare(p, q)))
 
 
-total = {f"TU({row}{column})": combine(row, column, CE) for row in rows for column in columns}
-aleatoric = {f"AU({row})": rows[row](H) for row in rows}
-epistemic = {f"EU({row}{column})": combine(row, column, KL) for row in rows for column in columns}
+total = {f"TU({r}{c})": combine(r, c, CE) for r in rows for c in columns}
+aleatoric = {f"AU({r})": rows[r](H) for r in rows}
+epistemic = {f"EU({r}{c})": combine(r, c, KL) for r in rows for c in columns}
 
 # %% [markdown]
 # (nine-measures-table)=
@@ -136,7 +140,8 @@ Formulas(epistemic)
 # %% tags=["symbolic"]
 for row in rows:
     for column in columns:
-        assert equal(total[f"TU({row}{column})"], aleatoric[f"AU({row})"] + epistemic[f"EU({row}{column})"])
+        parts = aleatoric[f"AU({row})"] + epistemic[f"EU({row}{column})"]
+        assert equal(total[f"TU({row}{column})"], parts)
 
 # %% [markdown]
 # ## With a pencil
@@ -293,7 +298,8 @@ check("nine-measures-1", answer)
 # Average the first member's divergence from all three members. Its divergence from itself is zero, and still counts.
 
 # %% tags=["solution"]
-answer = np.mean([stats.entropy([0.8, 0.2], other) for other in ([0.8, 0.2], [0.5, 0.5], [0.2, 0.8])])
+others = [0.8, 0.2], [0.5, 0.5], [0.2, 0.8]
+answer = np.mean([stats.entropy([0.8, 0.2], other) for other in others])
 assert check("nine-measures-1", answer)
 
 # %% [markdown] tags=["solution"]
@@ -347,10 +353,11 @@ assert check("nine-measures-2", reverse_mutual_information)
 # ```
 
 # %% tags=["solution", "symbolic"]
+against_each, mean_log = Average(CE(p_w, p_ref), w_ref), Average(sp.log(p_ref), w_ref)
 (
     Derivation(epistemic["EU(A3)"], -epistemic["EU(A2)"])
-    .step("The predictor's entropy cancels.", Average(CE(p_w, p_ref), w_ref), -CE(p_w, p_D))
-    .step("Collect the terms of each class.", ClassSum(p_w * (sp.log(p_D) - Average(sp.log(p_ref), w_ref))))
+    .step("The predictor's entropy cancels.", against_each, -CE(p_w, p_D))
+    .step("Collect the terms of each class.", ClassSum(p_w * (sp.log(p_D) - mean_log)))
 )
 
 # %% [markdown] tags=["solution"]
@@ -379,7 +386,8 @@ check("nine-measures-4", answer)
 # however many classes there are.
 
 # %% tags=["solution"]
-answer = [uqbook.decompose(probs=probs)["EU(C2)"] for probs in (np.eye(100)[:5], np.tile(np.eye(2), (50, 1)))]
+ensembles = np.eye(100)[:5], np.tile(np.eye(2), (50, 1))
+answer = [uqbook.decompose(probs=probs)["EU(C2)"] for probs in ensembles]
 assert check("nine-measures-4", answer)
 
 # %% [markdown] tags=["solution"]

@@ -63,9 +63,11 @@ y = torch.bernoulli(torch.sigmoid(5 * (x - 4 * x.sign()))).long()
 
 
 def train():
-    model = nn.Sequential(nn.Linear(1, 16), nn.Tanh(), nn.Linear(16, 16), nn.Tanh(), nn.Linear(16, 2))
+    hidden = nn.Linear(1, 16), nn.Tanh(), nn.Linear(16, 16), nn.Tanh()
+    model = nn.Sequential(*hidden, nn.Linear(16, 2))
     # Each unit starts with its step at a random place on the line.
-    model[0].bias.data = model[0].weight.data.normal_(0, 2)[:, 0] * torch.empty(16).uniform_(-6, 6)
+    slopes = model[0].weight.data.normal_(0, 2)[:, 0]
+    model[0].bias.data = slopes * torch.empty(16).uniform_(-6, 6)
     optimiser = torch.optim.Adam(model.parameters(), lr=0.02, fused=True)
     for _ in range(200):
         nn.functional.cross_entropy(model(x[:, None]), y).backward()
@@ -75,7 +77,8 @@ def train():
 
 
 grid = torch.linspace(-6, 6, 481)
-lines = [Ensemble([train() for _ in range(5)]).logits(grid[:, None]) for _ in range(sizes["line_runs"])]
+ensembles = (Ensemble([train() for _ in range(5)]) for _ in range(sizes["line_runs"]))
+lines = [ensemble.logits(grid[:, None]) for ensemble in ensembles]
 
 # %% tags=["records", "hide-cell"]
 curves = [
@@ -116,12 +119,12 @@ page.glue(line_runs=line.table["run"].nunique(), gap=means["gap", "EU(C2)"], ove
 # (one-softmax-proposition)=
 # ## Disagreement needs confident members
 #
-# This is no accident of the example. The mutual information is the predictive entropy less the members' mean entropy,
+# This is no accident. The mutual information is the predictive entropy minus the members' mean entropy,
 #
 # $$\text{EU(C2)} = \mathrm{H}(p_\mathcal{D}) - \frac{1}{N}\sum_n \mathrm{H}(p_{w_n}).$$
 #
 # Take two inputs whose predictive entropies differ by at most $\epsilon$, where the first has over $\delta$ more mutual
-# information. Subtract their two equations. Averaged over the members, the entropy at the first input less the entropy
+# information. Subtract their two equations. Averaged over the members, the entropy at the first input minus the entropy
 # at the second is below $\epsilon - \delta$. No list of numbers lies wholly above its own average, so for at least one
 # member that difference is below $\epsilon - \delta$ too. This is the paper's Proposition 3.1
 # ({ref}`dirichlet-proposition` states it for any posterior, and {ref}`dirichlet-printed-proposition` mends a step of
@@ -153,11 +156,12 @@ def probabilities(job):
 
 
 def reversals(p, rng, pairs=100_000):
-    """For the random pairs of inputs in which delta > epsilon: how many members reverse each."""
+    """How many members reverse each random pair of inputs with delta > epsilon."""
     result, entropies = uqbook.decompose(probs=p), stats.entropy(p, axis=-1)
     one, other = rng.integers(len(p), size=(2, pairs))
     delta = result["EU(C2)"][one] - result["EU(C2)"][other]
-    applies = abs(delta) > abs(result["TU(B/C2)"][one] - result["TU(B/C2)"][other]) + 1e-12
+    epsilon = abs(result["TU(B/C2)"][one] - result["TU(B/C2)"][other])
+    applies = abs(delta) > epsilon + 1e-12
     lower = np.sign(delta)[:, None] * (entropies[one] - entropies[other]) < 0
     return lower[applies].sum(1), applies.mean()
 
@@ -170,17 +174,21 @@ def reversals(p, rng, pairs=100_000):
 
 # %% tags=["records"]
 def fitted(p):
-    """For each input: the mutual information, the members' and the Dirichlet's variance of entropy, and its alpha."""
+    """Each input's variance of entropy beside its Dirichlet's, and that one's alpha."""
     information = uqbook.decompose(probs=p)["EU(C2)"]
     alpha = dirichlet.fit(p.mean(1), information)
-    variances = {"variance": stats.entropy(p, axis=-1).var(1, ddof=1), "dirichlet": dirichlet.entropy_variance(alpha)}
+    variances = {
+        "variance": stats.entropy(p, axis=-1).var(1, ddof=1),
+        "dirichlet": dirichlet.entropy_variance(alpha),
+    }
     return pd.DataFrame({"information": information, **variances}), alpha
 
 
 def drawn(alpha, members, rng):
-    """Members drawn from each input's Dirichlet, through logarithms, since a tiny alpha would underflow."""
+    """Members from each input's Dirichlet. Logarithms keep tiny values from being 0."""
     shape = (len(alpha), members, alpha.shape[-1])
-    return special.softmax(stats.loggamma.rvs(alpha.clip(1e-100)[:, None], size=shape, random_state=rng), axis=-1)
+    logs = stats.loggamma.rvs(alpha.clip(1e-100)[:, None], size=shape, random_state=rng)
+    return special.softmax(logs, axis=-1)
 
 
 def violations(p):
@@ -211,6 +219,28 @@ def summary(inputs, entropies, simulated, familiar_variance):
     }
 
 
+# %% tags=["records", "hide-cell"]
+def resampled(inputs, inside, outside, simulated, reversing, rng):
+    """Rows of metric, resample and value."""
+    for resample in range(sizes["resamples"] + 1):
+        i, j, k = (
+            rng.integers(n, size=n) if resample else np.arange(n) for n in map(len, (outside, inside, reversing))
+        )
+        numbers = summary(inputs.iloc[i], outside[i], simulated[i], inside[j].var(1, ddof=1))
+        numbers["pairs without reversal"] = np.mean(reversing[k] == 0)
+        yield from ((metric, resample, value) for metric, value in numbers.items())
+
+
+def controls(strange, imagined):
+    """Rows of check, members and the share of violations."""
+    for name, p in {"members": strange, "exact Dirichlet": imagined}.items():
+        yield from ((name, n, violations(p[:, :n])) for n in [*sizes["first_members"], sizes["members"]])
+    for kind in ["float32", "float16"]:
+        rounded = strange.astype(kind).astype(float)
+        yield kind, sizes["members"], violations(rounded / rounded.sum(-1, keepdims=True))
+
+
+# %% tags=["records", "hide-cell"]
 def analyse(asked):
     """All the tables of one ensemble, by name."""
     rng, count = np.random.default_rng(seed), sizes["members"]
@@ -219,23 +249,8 @@ def analyse(asked):
     imagined = drawn(alpha, count, rng)
     inside, outside, simulated = (stats.entropy(p, axis=-1) for p in (familiar, strange, imagined))
     reversing, applies = reversals(np.concatenate([familiar, strange]), rng)
-
-    rows = []
-    for resample in range(sizes["resamples"] + 1):
-        i, j, k = (
-            rng.integers(n, size=n) if resample else np.arange(n) for n in map(len, (outside, inside, reversing))
-        )
-        numbers = summary(inputs.iloc[i], outside[i], simulated[i], inside[j].var(1, ddof=1))
-        numbers["pairs without reversal"] = np.mean(reversing[k] == 0)
-        rows += [(metric, resample, value) for metric, value in numbers.items()]
+    rows = [*resampled(inputs, inside, outside, simulated, reversing, rng)]
     rows.append(("pairs with delta above epsilon", 0, applies))
-
-    checks = [("members", n, violations(strange[:, :n])) for n in [*sizes["first_members"], count]]
-    checks += [("exact Dirichlet", n, violations(imagined[:, :n])) for n in [*sizes["first_members"], count]]
-    for kind in ["float32", "float16"]:
-        rounded = strange.astype(kind).astype(float)
-        checks.append((kind, count, violations(rounded / rounded.sum(-1, keepdims=True))))
-
     is_ood = np.repeat([False, True], [len(inside), len(outside)])
     right = {name: lab.logits(asked[name]).argmax(-1) == lab.labels(asked[name])[:, None] for name in ["train", "test"]}
     kinds = {"members": outside, "simulated": simulated, "predictive": stats.entropy(strange.mean(1), axis=-1)}
@@ -247,7 +262,7 @@ def analyse(asked):
         ".reversals": pd.DataFrame(
             {"members": range(count + 1), "share": np.bincount(reversing, minlength=count + 1) / len(reversing)}
         ),
-        ".violations": pd.DataFrame(checks, columns=["check", "members", "share"]),
+        ".violations": pd.DataFrame(controls(strange, imagined), columns=["check", "members", "share"]),
         ".members": pd.DataFrame(
             {
                 "member": range(count),
@@ -263,6 +278,7 @@ def analyse(asked):
     }
 
 
+# %% tags=["records", "hide-cell"]
 found = {architecture: analyse(asked) for architecture, asked in jobs.items()}
 tables = {topic: [own[topic].assign(architecture=name) for name, own in found.items()] for topic in found[architecture]}
 live = {topic: records.record(f"one-softmax{topic}", tables[topic], lab) for topic in tables if topic}
@@ -362,6 +378,8 @@ page.glue(information=wide["median information"], violations=wide["violations"],
 # %%
 mirrored, _ = fitted(np.array([[[0.9, 0.1], [0.1, 0.9]]]))
 assert mirrored["variance"].item() < 1e-30 < mirrored["dirichlet"].item()
+
+# %% tags=["hide-input"]
 page.table(mirrored, caption="The members (0.9, 0.1) and (0.1, 0.9): their variance of entropy, and the Dirichlet's.")
 
 # %% tags=["hide-input"]

@@ -25,6 +25,7 @@ parts = None
 # %% tags=["setup", "hide-cell"]
 from itertools import product
 
+import numpy as np
 import seaborn as sns
 
 import uqbook
@@ -52,7 +53,8 @@ lab = Lab(profile, device, seed, data, scheduler, parts)
 # and a shirt, the shirt scores higher in five.
 
 # %%
-print(f"{uqbook.metrics.auroc([0.1, 0.2, 0.6, 0.4, 0.9], positive=[0, 0, 0, 1, 1]):.3f}")
+scores, is_ood = [0.1, 0.2, 0.6, 0.4, 0.9], [0, 0, 0, 1, 1]
+print(f"{uqbook.metrics.auroc(scores, positive=is_ood):.3f}")
 
 # %% [markdown]
 # ## Digits against clothes
@@ -61,7 +63,7 @@ print(f"{uqbook.metrics.auroc([0.1, 0.2, 0.6, 0.4, 0.9], positive=[0, 0, 0, 1, 1
 # on real MNIST digits now, unless an earlier chapter already has.
 
 
-# %% tags=["jobs", "group-classifiers"]
+# %% tags=["jobs", "group-classifiers", "hide-cell"]
 def requests(study):
     return {
         setting: {
@@ -75,7 +77,7 @@ def requests(study):
 study = Classifiers(lab)
 jobs = requests(study)
 
-# %% tags=["records"]
+# %% tags=["records", "hide-cell"]
 lab.run(jobs)
 
 # %%
@@ -115,7 +117,7 @@ for ax, name in zip(axes, ["TU(B/C2)", "AU(C)", "EU(C2)"], strict=True):
             result[name], binwidth=0.1, binrange=(0, 2.4), stat="percent", element="step", color=colour, alpha=0.25,
             label=label, ax=ax,
         )  # fmt: skip
-    ax.set(title=name, xlabel="nats", ylabel="Inputs (%)")
+    ax.set(title=f"{draw.IN_WORDS[name]}\n{name}", xlabel="nats", ylabel="Inputs (%)")
 draw.legend(fig, axes[0], columns=2)
 page.figure(
     fig,
@@ -124,11 +126,21 @@ page.figure(
 )
 
 # %% [markdown]
-# Now all 17 distinct measures, for every posterior and every pair of data sets. `measure_table` calls `decompose` and
-# makes a column of each measure. `separate` computes each column's AUROC, along with two other metrics.
+# To score a measure, put the two sets in one list and mark the OOD inputs.
+
+# %%
+found = {}
+for name in ["TU(B/C2)", "AU(C)", "EU(C2)"]:
+    familiar, strange = results["in distribution"][name], results["OOD"][name]
+    is_ood = np.repeat([False, True], [len(familiar), len(strange)])
+    found[name] = uqbook.metrics.auroc(np.concatenate([familiar, strange]), is_ood)
+    print(f"{name:>8}: AUROC {found[name]:.3f}")
+
+# %% [markdown]
+# The laboratory repeats that for every measure, posterior and pair of data sets.
 
 
-# %% tags=["records"]
+# %% tags=["records", "hide-cell"]
 def detect(study, requested):
     tables = []
     for setting, logits in requested.items():
@@ -144,12 +156,13 @@ live = records.record("ood-detection", detect(study, jobs), lab, task="ood")
 
 # %% tags=["hide-input"]
 auroc = select(live.table, metric="auroc")
-order = ranking(select(auroc, posterior="ensemble"))
+rows = select(auroc, **first._asdict(), against=unknown, resample=0).set_index("measure")["value"]
+assert np.allclose(rows[list(found)], list(found.values()))
 page.figure(
-    draw.by_measure(summarise(auroc, ["posterior", "measure"]), "posterior"),
-    caption=f"In this run the ensemble does best with {order.index[0]} ({order.iloc[0]:.3f}) and worst with "
-    f"{order.index[-1]} ({order.iloc[-1]:.3f}). {showing.error_bars(auroc)}",
-    alt="The AUROC of 17 measures, in one panel for each posterior.",
+    draw.leading(summarise(auroc, ["posterior", "measure"]), "posterior"),
+    caption="Detecting OOD inputs with the networks trained for this page, by the entropy and by its two parts. "
+    f"Further right is better. {showing.error_bars(auroc)}",
+    alt="The AUROC of three measures, in one row for each posterior.",
     source=live.source,
 )
 
@@ -158,8 +171,8 @@ page.figure(
 #
 # One easy pair of data sets proves little. The recorded run trains on CIFAR-10, as described in
 # {ref}`posterior-samples`, and takes CIFAR-100 {cite:p}`krizhevsky2009`, SVHN {cite:p}`netzer2011` and Tiny-ImageNet
-# {cite:p}`le2015` as OOD. The paper also has LSUN {cite:p}`yu2015`, and three more training sets; those are untested
-# here.
+# {cite:p}`le2015` as OOD. The paper also has LSUN {cite:p}`yu2015`, and three more training sets, of which this text
+# says nothing. Here are all 17 measures. A dotted line marks the best of each panel.
 
 # %% tags=["hide-input"]
 shown = records.described("ood-detection", "cifar10")
@@ -245,8 +258,7 @@ live_sharp = records.record("ood-detection.sharpness", tables, lab, task="ood-sh
 # %% tags=["hide-input"]
 def by_factor(table):
     summary = summarise(table, ["against", "measure", "factor"])
-    shown, labels = ["TU(B/C2)", "AU(C)", "EU(C2)"], ("Factor on the logits", "AUROC")
-    return draw.curves(summary, "factor", "against", shown, labels, in_words=True)
+    return draw.curves(summary, "factor", "against", draw.BEST_KNOWN, ("Factor on the logits", "AUROC"))
 
 
 page.figure(
@@ -373,6 +385,43 @@ sets = [measure_table(logits).assign(baseline=doubt(logits)) for logits in both]
 order = ranking(select(separate(*sets).assign(run=0), metric="auroc"))
 place = order.index.get_loc("baseline") + 1
 print(f"AUROC {order['baseline']:.3f}: place {place} of {len(order)}.")
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Write the AUROC
+# :label: ood-detection-4
+# Write the AUROC from its definition, without a library's. It takes two NumPy vectors: the scores of the familiar
+# inputs and those of the OOD inputs. A tie counts half. Then score this page's ensemble with the entropy rounded to
+# whole nats. Why does rounding cost so much?
+# ```
+
+
+# %% tags=["exercise"]
+def my_auroc(familiar, strange):
+    return ...
+
+
+check("ood-detection-4", my_auroc)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} ood-detection-4
+# :class: dropdown
+# ```
+# A column against a row gives every pair. Rounding turns most pairs of low scores into ties, and a tie is a coin toss.
+
+
+# %% tags=["solution"]
+def my_auroc(familiar, strange):
+    gaps = strange[:, None] - familiar
+    return np.mean(gaps > 0) + np.mean(gaps == 0) / 2
+
+
+assert check("ood-detection-4", my_auroc)
+pair = [result["TU(B/C2)"][:2000] for result in results.values()]
+print(f"Exact {my_auroc(*pair):.3f}, rounded {my_auroc(*map(np.round, pair)):.3f}")
 
 # %% [markdown] tags=["solution"]
 # ```{solution-end}

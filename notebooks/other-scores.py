@@ -196,11 +196,11 @@ for column in "123":
 Derivation(of("EU(B2)")).step("", 0)
 (
     Derivation(of("EU(C3)"))
-    .step("EU is TU less AU.", of("TU(C3)"), -of("AU(C)"))
+    .step("EU is TU minus AU.", of("TU(C3)"), -of("AU(C)"))
     .step("Rows B and C have the same total.", of("TU(B3)"), -of("AU(C)"))
     .step("Split that total.", of("EU(B3)"), of("AU(B)"), -of("AU(C)"))
     .step("AU(B) is TU(B2), and so TU(C2).", of("EU(B3)"), of("TU(C2)"), -of("AU(C)"))
-    .step("EU is TU less AU.", of("EU(B3)"), of("EU(C2)"))
+    .step("EU is TU minus AU.", of("EU(B3)"), of("EU(C2)"))
 )
 
 # %% [markdown]
@@ -523,14 +523,9 @@ ensembles = rng.dirichlet([0.5, 0.5, 0.5], size=(5_000, 2))
 
 # %% tags=["solution"]
 ensembles = rng.dirichlet([0.5, 0.5, 0.5], size=(5_000, 2))
-shares = {
-    f"{order:g}": np.mean(decompose(probs=ensembles, rule=Renyi(order))["mutual_information"] < -1e-12)
-    for order in (0.5, 1, 2, 5, math.inf)
-}
-page.table(
-    pd.DataFrame({"order": shares.keys(), "share with AU(B) < AU(C)": shares.values()}),
-    caption="How often the average of two random models has less Rényi entropy than they have on average.",
-)
+for order in (0.5, 1, 2, 5, math.inf):
+    information = decompose(probs=ensembles, rule=Renyi(order))["mutual_information"]
+    print(f"Order {order:>3g}: negative for {np.mean(information < -1e-12):.1%}")
 
 # %% [markdown] tags=["solution"]
 # ```{solution-end}

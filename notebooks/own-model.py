@@ -54,7 +54,8 @@ loader = DataLoader(TensorDataset(x_train, y_train), batch_size=80, shuffle=True
 
 # %%
 def train(dropout=0.0):
-    model = nn.Sequential(nn.Linear(64, 64), nn.ReLU(), nn.Dropout(dropout), nn.Linear(64, 8))
+    hidden = nn.Linear(64, 64), nn.ReLU(), nn.Dropout(dropout)
+    model = nn.Sequential(*hidden, nn.Linear(64, 8))
     optimiser = torch.optim.Adam(model.parameters(), lr=0.02)
     for _ in range(40):
         for inputs, labels in loader:
@@ -75,7 +76,8 @@ from uqbook import lab
 
 ensemble = lab.Ensemble([train() for _ in range(10)])
 logits = ensemble.logits(x_test)  # (inputs, samples, classes); a DataLoader works too
-report = uqbook.report(logits=logits, labels=y_test, ood={"8s and 9s": ensemble.logits(x_ood)})
+ood_logits = ensemble.logits(x_ood)
+report = uqbook.report(logits=logits, labels=y_test, ood={"8s and 9s": ood_logits})
 report
 
 # %% [markdown]
@@ -89,7 +91,8 @@ report
 # measure judged on the *same* draw. A measure is *behind* only if its gap survives that. Otherwise it is *tied*.
 
 # %%
-standings = report.rankings.query("task == 'misclassification' and subject == 'average'")
+for_errors = report.rankings.query("task == 'misclassification'")
+standings = for_errors.query("subject == 'average'")
 
 # %% tags=["hide-input"]
 page.table(
@@ -126,7 +129,8 @@ print(advice.code)
 names = {"logits": logits}
 exec(advice.code, names)  # in your own program, paste the lines
 
-checking = torch.tensor((report.scores.query("set == 'in-distribution'").half == "check").to_numpy())
+halves = report.scores.query("set == 'in-distribution'").half
+checking = torch.tensor((halves == "check").to_numpy())
 accepted = names["accept"] & checking
 correct = logits.softmax(-1).mean(1).argmax(-1) == y_test
 coverage, accuracy = accepted.sum() / checking.sum(), correct[accepted].float().mean()
@@ -159,9 +163,9 @@ page.table(report.errors.drop(columns="id").head(3), caption="The ensemble's thr
 # $-\log \sum_k e^{z_k}$, which sees how large the logits $z_k$ are, where probabilities see only their differences.
 
 # %%
-ood_logits = ensemble.logits(x_ood)
 energy, ood_energy = (-z.logsumexp(-1).mean(1) for z in (logits, ood_logits))
-with_energy = uqbook.report(logits=logits, ood=ood_logits, scores={"energy": energy}, ood_scores={"energy": ood_energy})
+own = {"scores": {"energy": energy}, "ood_scores": {"energy": ood_energy}}
+with_energy = uqbook.report(logits=logits, ood=ood_logits, **own)
 
 # %% tags=["hide-input"]
 rows = with_energy.rankings.query("measure in ['energy', 'TU(B/C2)', 'EU(C2)']")
@@ -181,14 +185,16 @@ page.table(
 
 # %%
 laplace = lab.Laplace(train(), loader, samples=10, seed=seed)
-laplace_report = uqbook.report(logits=laplace.logits(x_test), labels=y_test, ood=laplace.logits(x_ood))
+inside, outside = laplace.logits(x_test), laplace.logits(x_ood)
+laplace_report = uqbook.report(logits=inside, labels=y_test, ood=outside)
 
 # %% [markdown]
 # MC dropout needs a model that was trained with `nn.Dropout` layers.
 
 # %%
 dropout = lab.Dropout(train(dropout=0.3), samples=10, seed=seed)
-dropout_report = uqbook.report(logits=dropout.logits(x_test), labels=y_test, ood=dropout.logits(x_ood))
+inside, outside = dropout.logits(x_test), dropout.logits(x_ood)
+dropout_report = uqbook.report(logits=inside, labels=y_test, ood=outside)
 
 # %% [markdown]
 # In both, sample 0 is your model as you trained it, and each further sample is the same network for every input and
@@ -242,12 +248,14 @@ import textwrap
 
 from sklearn.ensemble import BaggingClassifier
 
-bag = BaggingClassifier(n_estimators=25, max_features=0.5, random_state=seed).fit(x_train.numpy(), y_train.numpy())
+bag = BaggingClassifier(n_estimators=25, max_features=0.5, random_state=seed)
+bag.fit(x_train.numpy(), y_train.numpy())
 
 
 def tree_probs(inputs):
     members = zip(bag.estimators_, bag.estimators_features_, strict=True)
-    return np.stack([tree.predict_proba(inputs.numpy()[:, features]) for tree, features in members], axis=1)
+    each = [tree.predict_proba(inputs.numpy()[:, seen]) for tree, seen in members]
+    return np.stack(each, axis=1)
 
 
 trees = {"probs": tree_probs(x_test), "labels": y_test, "ood": tree_probs(x_ood)}
@@ -298,7 +306,7 @@ page.table(
 # ```
 
 # %% tags=["exercise"]
-stacked = np.stack([[[0.9, 0.1], [0.5, 0.5]], [[0.1, 0.9], [0.5, 0.5]], [[0.5, 0.5], [0.5, 0.5]]])
+stacked = np.stack([[[p, 1 - p], [0.5, 0.5]] for p in (0.9, 0.1, 0.5)])
 answer = ...
 check("own-model-1", answer)
 
@@ -310,7 +318,7 @@ check("own-model-1", answer)
 # shape of the result.
 
 # %% tags=["solution"]
-stacked = np.stack([[[0.9, 0.1], [0.5, 0.5]], [[0.1, 0.9], [0.5, 0.5]], [[0.5, 0.5], [0.5, 0.5]]])
+stacked = np.stack([[[p, 1 - p], [0.5, 0.5]] for p in (0.9, 0.1, 0.5)])
 answer = uqbook.decompose(probs=stacked, sample_axis=0)["EU(C2)"]
 assert check("own-model-1", answer)
 
@@ -389,13 +397,12 @@ assert check("own-model-2", threshold)
 # inputs run out, more test inputs help less and less: the smaller group sets the limit.
 
 # %% tags=["solution"]
-rows = []
 for size in (100, 300, len(y_test)):
-    small = uqbook.report(logits=logits[:size], labels=y_test[:size], ood=ood_logits[:size])
+    small = uqbook.report(logits=logits[:size], ood=ood_logits[:size])
     ood = small.rankings.query("task == 'ood'")
-    rows.append([size, len(ood_logits[:size]), (ood.verdict != "behind").sum(), (ood.high - ood.low).iloc[0]])
-table = pd.DataFrame(rows, columns=["test inputs", "OOD inputs", "best or tied", "width"])
-page.table(table, caption="What more inputs buy.")
+    tied, width = (ood.verdict != "behind").sum(), (ood.high - ood.low).iloc[0]
+    print(f"{size:>4} and {len(ood_logits[:size])} OOD inputs", end=": ")
+    print(f"{tied} best or tied, width {width:.3f}")
 
 # %% [markdown] tags=["solution"]
 # ```{solution-end}

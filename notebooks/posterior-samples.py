@@ -10,8 +10,8 @@
 # **A neural network has no posterior that we can write down. What do we get from the three usual substitutes?**
 #
 # Every measure of {ref}`nine-measures` needs samples: several models that all explain the training data. This chapter
-# makes them in three ways, checks how good they are, and sets up the networks for the rest of this part. It follows
-# section 5.1 of {cite:t}`schweighofer2024`. You need to know what it means to train a classifier.
+# makes them for images, in the three ways that {ref}`posteriors-by-hand` wrote out. It checks how good they are, and
+# sets up the networks for the rest of this part, following section 5.1 of {cite:t}`schweighofer2024`.
 
 # %% tags=["parameters", "hide-cell"]
 profile = "quick"
@@ -64,14 +64,17 @@ lab = Lab(profile, device, seed, data, scheduler, parts)
 # paper's code draws new patterns for each input, and new weights for each batch, and so do our experiments. Then one
 # unlucky draw cannot shift the scores of a whole test set.
 #
-# The laboratory describes the work first and does it afterwards, so that a large run can spread over many machines.
+# The laboratory describes the work first and does it afterwards, so that a large run can spread over many machines. A
+# *setting* `s` names a posterior, a training set and a run. `Logits(samples, images)` is a job: "ask these samples about
+# these images". `lab.run` trains whatever the jobs need, and keeps the results on disk.
 
 # %% tags=["jobs", "group-classifiers"]
 study = Classifiers(lab)
 fit = study.sizes["fit"]
 
 on_test = {s: Logits(study.samples(s), study.test(s)) for s in study.settings}
-on_training = {s: Logits(study.samples(s), study.training(s, fit["images"])) for s in study.settings}
+seen = {s: study.training(s, fit["images"]) for s in study.settings}
+on_training = {s: Logits(study.samples(s), seen[s]) for s in study.settings}
 jobs = [on_test, on_training]
 
 # %% tags=["records"]
@@ -119,7 +122,8 @@ def quality(job):
     log_p, labels = lab.logits(job).double().log_softmax(-1), lab.labels(job)
     average = log_p.logsumexp(1, keepdim=True) - np.log(log_p.shape[1])
     rows = []
-    for predictor, models in {"single": log_p[:, :1], "average": average, "sampled": log_p[:, 1:]}.items():
+    predictors = {"single": log_p[:, :1], "average": average, "sampled": log_p[:, 1:]}
+    for predictor, models in predictors.items():
         each = {
             "nll": -models[range(len(labels)), :, labels].mean(1),
             "accuracy": (models.argmax(-1) == labels[:, None]).double().mean(1),
@@ -175,7 +179,7 @@ page.table(
 # closely the networks fit their training images, which the paper does not discuss. So we keep snapshots during
 # training. The data and the augmentation stay fixed; only the epoch changes.
 
-# %% tags=["jobs", "group-classifiers"]
+# %% tags=["jobs", "group-classifiers", "hide-cell"]
 ensembles = [s for s in study.settings if (s.posterior, s.dataset) == ("ensemble", study.sizes["datasets"][0])]
 jobs = snapshots = {
     (setting, epoch): {

@@ -128,7 +128,8 @@ divergence
 
 # %%
 pencil = regression.decompose(mean=[-1, 1], variance=[1, 1])
-assert np.isclose(pencil["EU(C3)"], 1) and np.isclose(pencil["AU(C)"], np.log(2 * np.pi * np.e) / 2)
+assert np.isclose(pencil["EU(C3)"], 1)
+assert np.isclose(pencil["AU(C)"], np.log(2 * np.pi * np.e) / 2)
 
 # %% [markdown]
 # ## A small ensemble
@@ -138,7 +139,8 @@ assert np.isclose(pencil["EU(C3)"], 1) and np.isclose(pencil["AU(C)"], np.log(2 
 
 # %%
 x_train = np.concatenate([rng.uniform(-4, -1.5, 100), rng.uniform(1.5, 4, 100)])
-y_train = np.sin(1.5 * x_train) + np.where(x_train < 0, 0.08, 0.4) * rng.normal(size=200)
+noise = np.where(x_train < 0, 0.08, 0.4) * rng.normal(size=200)
+y_train = np.sin(1.5 * x_train) + noise
 
 # %% [markdown]
 # Ten networks, each with one hidden layer of sine units, predict a mean and a variance. They differ only in their
@@ -148,7 +150,8 @@ y_train = np.sin(1.5 * x_train) + np.where(x_train < 0, 0.08, 0.4) * rng.normal(
 # %%
 members, hidden = 10, 16
 shapes = [(1, hidden), (1, hidden), (hidden, 2), (1, 2)]
-weights = [(torch.randn(members, *shape, generator=generator) / shape[0] ** 0.5).requires_grad_() for shape in shapes]
+starts = [torch.randn(members, *shape, generator=generator) for shape in shapes]
+weights = [(start / start.shape[1] ** 0.5).requires_grad_() for start in starts]
 
 
 def predict(x):
@@ -158,11 +161,13 @@ def predict(x):
     return outputs[..., 0].T, torch.nn.functional.softplus(outputs[..., 1].T - 2) + 1e-3
 
 
-optimiser, targets = torch.optim.Adam(weights, lr=0.01), torch.tensor(y_train, dtype=torch.float32)[:, None]
+optimiser = torch.optim.Adam(weights, lr=0.01)
+targets = torch.tensor(y_train, dtype=torch.float32)[:, None]
 for _ in range(400):
     mean, variance = predict(x_train)
     optimiser.zero_grad()
-    (variance.log() + (targets - mean) ** 2 / variance).mean().backward()  # the Gaussian log loss, up to constants
+    log_loss = variance.log() + (targets - mean) ** 2 / variance  # up to constants
+    log_loss.mean().backward()
     optimiser.step()
 
 # %%
@@ -239,7 +244,9 @@ Derivation(divergence.result.subs(rescaled, simultaneous=True)).step("The unit c
 # %%
 quiet = np.argmin(abs(x + 3))
 units = {"km": 1e-3, "m": 1, "mm": 1e3}
-in_units = {unit: regression.decompose(f * mean[quiet], f**2 * variance[quiet]) for unit, f in units.items()}
+in_units = {}
+for unit, f in units.items():
+    in_units[unit] = regression.decompose(f * mean[quiet], f**2 * variance[quiet])
 
 # %% tags=["hide-input"]
 frame = pd.DataFrame(in_units, index=["TU(C2)", "AU(C)", "EU(C2)", "EU(C3)"])
@@ -253,9 +260,11 @@ page.table(frame, caption="The same prediction at x = −3, in nats. TU and AU c
 # input.
 
 # %%
-exponentiated = stats.lognorm(s=np.sqrt(variance), scale=np.exp(mean)).entropy().mean(axis=-1)
+log_normals = stats.lognorm(s=np.sqrt(variance), scale=np.exp(mean))
+exponentiated = log_normals.entropy().mean(axis=-1)
 assert np.allclose(exponentiated, metres["AU(C)"] + mean.mean(axis=-1))
 
+# %% tags=["hide-cell"]
 seen = (abs(x) >= 1.5) & (abs(x) <= 4)
 before, after = (np.sign(np.subtract.outer(au[seen], au[seen])) for au in (metres["AU(C)"], exponentiated))
 page.glue(swapped=(before != after).sum() / (before != 0).sum())
@@ -298,8 +307,10 @@ page.figure(
 # top of the noise from having few members. `regression.decompose` integrates numerically instead.
 
 # %%
-draws = ensemble.rvs(size=(200, 10, members), random_state=rng)  # 200 repeats of ten targets from each member
-surprise = np.log(members) - special.logsumexp(ensemble.logpdf(draws[..., None]), axis=-1)
+# 200 repeats of ten targets from each member
+draws = ensemble.rvs(size=(200, 10, members), random_state=rng)
+log_densities = ensemble.logpdf(draws[..., None])
+surprise = np.log(members) - special.logsumexp(log_densities, axis=-1)
 simulated = surprise.mean(axis=(1, 2)) - metres["AU(C)"][worst]
 assert abs(simulated.mean() - metres["EU(C2)"][worst]) < 6 * stats.sem(simulated)
 
@@ -357,10 +368,12 @@ assert check("regression-1", answer)
 # %% tags=["solution", "symbolic"]
 mu_other = Named(r"\mu_{\tilde w}", sp.Function("mu")(w_ref))
 one_pair = divergence.result.subs({sigma_ref: sigma, mu: mu_w, mu_ref: mu_other})
+distance = Average(Average((mu_w - mu_other) ** 2, w_ref), w)
+spread = Average(mu_w**2, w) - overall**2
 (
     Derivation(Named(r"\mathrm{EU(C3)}", Average(Average(one_pair, w_ref), w)))
-    .step("Only the squared distance is left.", Average(Average((mu_w - mu_other) ** 2, w_ref), w) / (2 * sigma**2))
-    .step("The two draws are independent and alike.", (Average(mu_w**2, w) - overall**2) / sigma**2)
+    .step("Only the squared distance is left.", distance / (2 * sigma**2))
+    .step("The two draws are independent and alike.", spread / sigma**2)
 )
 
 # %% [markdown] tags=["solution"]

@@ -46,28 +46,44 @@ lab = Lab(profile, device, seed, data, scheduler, parts)
 # Sort the inputs from most to least certain, keep the first few, and measure the accuracy on those. Here are six
 # predictions, two of them wrong.
 
-# %%
-uncertainty = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6]
-correct = [1, 1, 1, 0, 1, 0]
 
-retained, accuracy = metrics.accuracy_retention_curve(uncertainty, correct, min_retained=0.5)
-page.table(pd.DataFrame({"retained": retained, "accuracy": accuracy}), caption="Keeping three, four, five or all six.")
+# %%
+def retention_curve(uncertainty, correct):
+    """The share kept and its accuracy, for keeping one input, two, and so on."""
+    in_order = np.asarray(correct)[np.argsort(uncertainty)]
+    kept = np.arange(1, len(in_order) + 1)
+    return kept / len(in_order), in_order.cumsum() / kept
+
+
+uncertainty, correct = [0.3, 0.1, 0.6, 0.4, 0.2, 0.5], [1, 1, 0, 0, 1, 1]
+retained, accuracy = retention_curve(uncertainty, correct)
+
+# %% tags=["hide-input"]
+page.table(pd.DataFrame({"retained": retained, "accuracy": accuracy}), caption="Keeping one input, two, up to all six.")
 
 # %% [markdown]
 # The mean of these accuracies, from half of the inputs to all of them, is the **area under the accuracy-retention
 # curve** (AUARC). A measure that knows nothing gets the model's plain accuracy, so always read an AUARC beside that.
 #
 # The paper's code samples the curve at 51 points. We use every point, and average over the orders of tied inputs.
-#
+# Without ties, the library does just what we did:
+
+# %%
+curve = metrics.accuracy_retention_curve(uncertainty, correct)
+assert np.allclose(curve, [retained, accuracy])
+assert np.isclose(metrics.auarc(uncertainty, correct), accuracy[retained >= 0.5].mean())
+
+# %% [markdown]
 # ## The experiment
 #
-# The networks and the three predictors are those of {ref}`misclassification`.
+# The networks and the three predictors are those of {ref}`misclassification`. For each, we draw this curve with each
+# measure as the uncertainty.
 
-# %% tags=["jobs", "group-classifiers"]
+# %% tags=["jobs", "group-classifiers", "hide-cell"]
 study = Classifiers(lab)
 jobs = {setting: Logits(study.samples(setting), study.test(setting)) for setting in study.settings}
 
-# %% tags=["records"]
+# %% tags=["records", "hide-cell"]
 lab.run(jobs)
 shares = np.linspace(0.5, 1, 11)
 areas, curves = [], []
@@ -84,7 +100,7 @@ live = records.record("selective-prediction", areas, lab, task="selective-predic
 live_curves = records.record("selective-prediction.curves", curves, lab)
 
 # %% tags=["hide-input"]
-SHOWN = ["TU(A3)", "TU(B/C3)", "AU(A)", "EU(C2)"]
+SHOWN = ["TU(A3)", "TU(B/C2)", "AU(A)", "EU(C2)"]
 
 
 def retention(table):
@@ -125,6 +141,19 @@ page.glue(everything=kept["TU(A3)", 1.0], half=kept["TU(A3)", 0.5], half_alone=k
 # entropy, AU(A), finds most certain, it is right on {glue:text}`half_alone:.1%`. With TU(A3), which asks the other
 # members too, that becomes {glue:text}`half:.1%`.
 #
+# The ensemble's other two predictors have curves of their own.
+
+# %% tags=["hide-input"]
+summary = summarise(select(recorded_curves, posterior="ensemble", measure=SHOWN), ["predictor", "measure", "retained"])
+page.figure(
+    draw.curves(summary, "retained", "predictor", SHOWN, ("Share retained", "Accuracy")),
+    caption="The ensemble, under each predictor. The average model starts higher at the right, where nothing is "
+    f"rejected. {showing.error_bars(recorded_curves)}",
+    alt="Accuracy against the share of CIFAR-10 test images retained, for the single, the average and a sampled model.",
+    source=shown_curves.source,
+)
+
+# %% [markdown]
 # The AUARC sums each curve up in one number, so that we can see all 17 measures.
 
 # %% tags=["hide-input"]
@@ -225,7 +254,7 @@ check("selective-prediction-3", coverage)
 # :class: dropdown
 # ```
 # The curve can dip below the target and come back, so look for the *last* point that reaches it. A share chosen on the
-# test set is optimistic; {ref}`own-model` chooses on one half and checks on the other.
+# test set is optimistic; {ref}`decision` shows by how much, and repairs it.
 
 
 # %% tags=["solution"]

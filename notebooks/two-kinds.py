@@ -95,8 +95,8 @@ page.figure(
 # $$p_\mathcal{D} = \mathrm{E}_w[p_w],$$
 #
 # also called the *posterior predictive*. Its entropy is the usual measure of total uncertainty, and it falls into two
-# parts. Like every derivation in this book, the following one is checked line by line by sympy while the book is
-# built. Unfold the code to see how.
+# parts. Sympy checks each line of a chain like the next one while the book is built; unfold the code to see how. Where
+# a step is only assumed, the text says so.
 
 # %% tags=["hide-input", "symbolic"]
 (
@@ -124,6 +124,8 @@ coins = {
     "trick coin": uqbook.decompose(probs=[[0.9, 0.1], [0.1, 0.9]]),
     "unknown coin": uqbook.dirichlet.decompose([1, 1]),  # a uniform posterior
 }
+
+# %% tags=["hide-input"]
 parts = {"TU": "TU(C2)", "AU": "AU(C)", "EU": "EU(C2)"}
 split = pd.DataFrame({part: {name: coin[key] for name, coin in coins.items()} for part, key in parts.items()})
 page.table(split, caption="Three coins with the same total uncertainty, in nats, divided in three different ways.")
@@ -177,7 +179,8 @@ density = likelihood / sp.integrate(likelihood, (theta, 0, 1))
 
 def expect(quantity, variable):
     """The posterior average over `variable`."""
-    return sp.integrate(sp.expand(quantity * density.subs(theta, variable)), (variable, 0, 1))
+    weighted = sp.expand(quantity * density.subs(theta, variable))
+    return sp.integrate(weighted, (variable, 0, 1))
 
 
 Formulas({"density": density, "mean": expect(theta, theta)})
@@ -194,11 +197,14 @@ def cross_entropy(p, q):
 
 def three_ways(quantity, variable):
     """With one given coin, with the average coin, and averaged over all coins."""
-    return quantity, quantity.subs(variable, expect(theta, theta)), expect(quantity, variable)
+    average_coin = expect(theta, theta)
+    return quantity, quantity.subs(variable, average_coin), expect(quantity, variable)
 
 
-beta = dict(zip(["AU(A)", "AU(B)", "AU(C)"], three_ways(cross_entropy(theta, theta), theta), strict=True))
-for column, against in zip("123", three_ways(cross_entropy(theta, theta_ref), theta_ref), strict=True):
+entropies = three_ways(cross_entropy(theta, theta), theta)
+beta = dict(zip(["AU(A)", "AU(B)", "AU(C)"], entropies, strict=True))
+columns = three_ways(cross_entropy(theta, theta_ref), theta_ref)
+for column, against in zip("123", columns, strict=True):
     for row, total in zip("ABC", three_ways(against, theta), strict=True):
         beta[f"TU({row}{column})"] = total
         beta[f"EU({row}{column})"] = total - beta[f"AU({row})"]
@@ -267,7 +273,8 @@ page.figure(
 # %%
 repeats, tosses = 200, np.arange(1, 1001)
 heads = (rng.random((repeats, len(tosses))) < chance).cumsum(axis=1)
-learning = uqbook.dirichlet.decompose(np.stack([heads + 1, tosses - heads + 1], axis=-1))
+counts = np.stack([heads, tosses - heads], axis=-1)
+learning = uqbook.dirichlet.decompose(counts + 1)
 
 # %% tags=["hide-input"]
 assert np.allclose(learning["EU(C3)"], 1 / (tosses + 2))
@@ -398,6 +405,46 @@ print(f"The factor is {answer:.3f}.")
 # %% [markdown] tags=["solution"]
 # The mutual information rises. A surprising observation can reopen a question that had seemed closed. Data lowers it
 # in the long run, but not with every toss.
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Write the split
+# :label: two-kinds-4
+# Write a function that takes a NumPy array of probabilities, with a row for each equally likely model and a column for
+# each outcome. It returns three numbers, in nats: the total, the aleatoric and the epistemic uncertainty. Use no
+# `uqbook`. A probability may be exactly 0, as for a coin with two heads.
+# ```
+
+
+# %% tags=["exercise"]
+def split(probs):
+    return ...
+
+
+check("two-kinds-4", split)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} two-kinds-4
+# :class: dropdown
+# ```
+# The two entropies differ only in whether we average first or last. What never happens adds nothing to an entropy, so
+# $0 \log 0$ counts as 0.
+
+
+# %% tags=["solution"]
+def split(probs):
+    def entropy(p):
+        return -np.sum(p[p > 0] * np.log(p[p > 0]))
+
+    total = entropy(probs.mean(axis=0))
+    aleatoric = np.mean([entropy(p) for p in probs])
+    return total, aleatoric, total - aleatoric
+
+
+assert check("two-kinds-4", split)
+
+# %% [markdown] tags=["solution"]
 # ```{solution-end}
 # ```
 

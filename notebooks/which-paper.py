@@ -25,6 +25,8 @@ parts = None
 # %% tags=["setup", "hide-cell"]
 import numpy as np
 import pandas as pd
+import torch
+from scipy import special, stats
 
 import uqbook
 from uqbook.evidence import other_runs, records, showing
@@ -32,7 +34,7 @@ from uqbook.evidence.intervals import difference, ranking, select, summarise
 from uqbook.evidence.scoring import histogram, measure_table, separate
 from uqbook.exercises import check
 from uqbook.lab.laboratory import Lab
-from uqbook.lab.models.density import NegativeLogDensity
+from uqbook.lab.models.density import RIDGE, NegativeLogDensity, log_density
 from uqbook.lab.models.sampling import EnsembleSamples, Logits
 from uqbook.lab.studies.dirty_mnist import CLEAN, DIRTY
 from uqbook.lab.studies.which_paper import INDEPENDENT, Sweep
@@ -55,10 +57,10 @@ ENTROPY, INFORMATION = "TU(B/C2)", "EU(C2)"
 #
 # Suppose that entropy scores 0.98 against clean digits and 0.70 against ambiguous ones, and mutual information 0.96 and
 # 0.78. Entropy starts 0.02 ahead and ends 0.08 behind, so the lines cross at $s = 0.02 / (0.02 + 0.08) = 0.2$. Both
-# papers could be right, each on its own side of a crossing. Two AUROCs give us every test share exactly:
+# papers could be right, each on its own side of a crossing. Two AUROCs give us every test share exactly.
 
 
-# %% tags=["records"]
+# %% tags=["records", "hide-cell"]
 def by_share(clean, ambiguous, ood, test_shares):
     """The AUROC of each column of the three tables, at each ambiguous share of the test digits."""
     left, right = (separate(side, ood, using={"auroc": uqbook.metrics.auroc}) for side in (clean, ambiguous))
@@ -91,7 +93,7 @@ main = {
 }
 jobs = main
 
-# %% tags=["records"]
+# %% tags=["records", "hide-cell"]
 lab.run(jobs)
 
 tables = []
@@ -127,7 +129,31 @@ levels = pd.DataFrame(rows).assign(task="noise-levels", architecture=sweep.netwo
 live_levels = records.record("which-paper.levels", levels, lab)
 live_bins = records.record("which-paper.histograms", pd.concat(bins), lab)
 
+# %% [markdown]
+# Here is one contest in full, for an ensemble that was trained on Dirty-MNIST. It also checks the straight line, on a
+# test set that really is a mixture.
+
+# %%
+asked = main[DIRTY, "ensemble", sweep.runs[0]]
+clean, ambiguous, clothes = (
+    uqbook.decompose(logits=lab.logits(asked[name]).numpy())["mutual_information"]
+    for name in ["mnist", "ambiguous-mnist", "fashion-mnist"]
+)
+
+
+def auroc(digits):
+    is_ood = np.repeat([False, True], [len(digits), len(clothes)])
+    return uqbook.metrics.auroc(np.concatenate([digits, clothes]), is_ood)
+
+
+both = np.concatenate([clean, ambiguous])
+s = len(ambiguous) / len(both)
+assert np.isclose(auroc(both), (1 - s) * auroc(clean) + s * auroc(ambiguous))
+print(f"Clean {auroc(clean):.3f}, ambiguous {auroc(ambiguous):.3f}")
+
 # %% tags=["hide-input"]
+where = {"posterior": "ensemble", "run": sweep.runs[0], "measure": INFORMATION, "test_judges": "lenet", "test_share": 1}
+assert np.isclose(auroc(ambiguous), select(live.table, **DIRTY._asdict(), **where)["value"].item())
 SHOWN, TEST_SHARE = [ENTROPY, "AU(C)", INFORMATION], "Ambiguous share of the test digits"
 
 
@@ -150,11 +176,24 @@ page.figure(
     source=live.source,
 )
 
+
+def panels_led(table):
+    """In how many of those panels mutual information is above entropy at the right end."""
+    rows = pd.concat(select(table, **kind._asdict(), test_judges="lenet", test_share=1) for kind in (CLEAN, DIRTY))
+    return (ranking(difference(rows, INFORMATION, ENTROPY), ["posterior", "noise"]) > 0).sum()
+
+
+page.glue(live_led=panels_led(live.table), recorded_led=panels_led(records.described("which-paper").table))
+
 # %% [markdown]
 # (which-paper-ambiguity)=
 # ## Ambiguous digits
 #
-# One small run settles nothing, so the rest of this chapter shows the recorded one. It has {glue:text}`runs`
+# At the right end of that figure, mutual information is above entropy in {glue:text}`live_led` of the six panels. In the
+# recorded run below, its mean is above in {glue:text}`recorded_led`. The two runs need not agree: the one above has a
+# single seed and smaller training sets, and settles nothing.
+#
+# So the rest of this chapter shows the recorded one. It has {glue:text}`runs`
 # independent runs of LeNets that train for {glue:text}`epochs` epochs on {glue:text}`rows:,d` digits. An ensemble has
 # {glue:text}`members` members; Laplace and dropout draw {glue:text}`samples` samples.
 
@@ -279,8 +318,8 @@ page.glue(noisy_digits=means["mnist", INFORMATION], noisy_clothes=means["fashion
 # ## Is the ensemble too small?
 #
 # Kirsch et al.'s footnote 3 has its own account of entropy's wins: a small ensemble underestimates mutual information.
-# It does ({ref}`estimating-jackknife`). If that is the cause, more members should close the gap, and so should correcting
-# the bias.
+# It does ({ref}`estimating-jackknife`). If that is the cause, more members should close the gap, and so should
+# correcting the bias.
 
 # %% tags=["jobs", "group-which-paper", "hide-cell"]
 largest = max(sweep.sizes["ensemble_sizes"])
@@ -380,6 +419,26 @@ page.table(
 # The same authors' later paper, *Deep Deterministic Uncertainty* {cite:p}`mukhoti2023`, recommends neither measure. It
 # fits a Gaussian to each class in the last hidden layer of one network, and flags inputs of low density. A scrawl lies
 # between two classes and a shoe, it hopes, far from all.
+
+
+# %%
+def density(features, labels, at):
+    """The log-density at new points: a Gaussian for each class, by its share."""
+    ridge = RIDGE * features.var(0, ddof=1).mean() * np.eye(features.shape[1])
+    terms = []
+    for own in (features[labels == label] for label in np.unique(labels)):
+        gaussian = stats.multivariate_normal(own.mean(0), np.cov(own.T, ddof=0) + ridge)
+        terms.append(gaussian.logpdf(at) + np.log(len(own) / len(features)))
+    return special.logsumexp(terms, axis=0)
+
+
+rng = np.random.default_rng(seed)
+made_up = rng.normal(size=(60, 4)), rng.integers(3, size=60), rng.normal(size=(5, 4))
+assert np.allclose(density(*made_up), log_density(*map(torch.tensor, made_up)))
+
+# %% [markdown]
+# The small `ridge` keeps a covariance invertible where a unit never fires. The laboratory agrees with these lines on
+# made-up features, and now applies them to real ones.
 
 # %% tags=["jobs", "group-which-paper", "hide-cell"]
 # The sweep's network and one of Figure 1's may share an architecture, and differ in all else.
@@ -524,7 +583,7 @@ assert check("which-paper-2", answer)
 # and what the measures knew about them is lost.
 
 # %% tags=["solution"]
-asked = main[DIRTY, "ensemble", 0]
+asked = main[DIRTY, "ensemble", sweep.runs[0]]
 digits, clothes = (lab.logits(asked[n]) for n in ["ambiguous-mnist", "fashion-mnist"])
 logits = np.concatenate([digits, clothes])
 ood = np.arange(len(logits)) >= len(digits)

@@ -41,6 +41,8 @@ def kept(scores, correct):
 
 
 RIGHT = {
+    "two-kinds-4": [lambda p: [uqbook.decompose(probs=p)[name] for name in ("TU(C2)", "AU(C)", "EU(C2)")]],
+    "ood-detection-4": [lambda a, b: stats.mannwhitneyu(b, a).statistic / (len(a) * len(b))],
     "nine-measures-2": [
         lambda p: kl(p[:, None], p).mean() - mi(p),
         lambda p: uqbook.decompose(probs=p)["EU(B3)"],
@@ -79,6 +81,8 @@ RIGHT = {
     "own-model-2": [lambda s, share: sorted(s)[ceil(share * len(s)) - 1]],
 }
 WRONG = {
+    "two-kinds-4": [lambda p: (h(p.mean(0)), h(p).mean(), mi(p)), lambda p: (h(p.mean(0)), h(p[0]), mi(p))],
+    "ood-detection-4": [lambda a, b: np.mean(b > np.median(a)), lambda a, b: np.mean(b[:, None] > a)],
     "nine-measures-2": [
         lambda p: kl(p[:, None], p).mean(),
         lambda p: kl(p[:, None], p).mean() / 2,

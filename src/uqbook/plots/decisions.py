@@ -12,8 +12,6 @@ from matplotlib.ticker import PercentFormatter
 from uqbook.plots import scores
 from uqbook.plots.theme import MEASURES, PALETTE, colour, marker, subplots
 
-_WORDS = {"TU(B/C2)": "Entropy", "AU(C)": "Expected entropy", "EU(C2)": "Mutual information"}
-
 
 def risks(by_rule: Mapping[str, np.ndarray], target: float) -> Figure:
     fig, ax = subplots(height=3)
@@ -42,7 +40,7 @@ def price(shares: Mapping[int, np.ndarray], oracle: float) -> Figure:
 def heated(temperatures: np.ndarray, splits: Mapping[str, Any]) -> Figure:
     fig, axes = subplots(1, len(splits), height=3.2, sharey=True)
     for ax, (name, split) in zip(axes, splits.items(), strict=True):
-        for measure in _WORDS:
+        for measure in scores.BEST_KNOWN:
             ax.plot(temperatures, split[measure], markevery=10, markersize=5, **_style(measure))
         ax.set(title=name, xscale="log", xlabel="Temperature")
         ax.xaxis.set_major_formatter("{x:g}")
@@ -103,8 +101,8 @@ def reliability(bins: pd.DataFrame) -> Figure:
 
 
 def _style(measure: str) -> dict[str, Any]:
-    if measure in _WORDS:
-        return {"color": colour(measure), "marker": marker(measure), "label": _WORDS[measure]}
+    if measure in MEASURES:
+        return {"color": colour(measure), "marker": marker(measure), "label": scores.IN_WORDS[measure]}
     return {"color": "0.25", "marker": "X", "label": "Baseline"}
 
 

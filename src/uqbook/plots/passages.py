@@ -16,7 +16,7 @@ DARKEST = 0.55  # as in the live figure
 
 def scales(tokens: pd.DataFrame) -> pd.DataFrame:
     """Each measure's name in a menu, and the value of its darkest shade, which one token in twenty exceeds."""
-    words = IN_WORDS | {"AU(A)": "The single model's entropy", "EU(A1)": "Divergence from the large model"}
+    words = IN_WORDS | {"EU(A1)": "Divergence from the large model"}
     labels = [f"{name}: {words[name]}" if name in words else name for name in MEASURES]
     return pd.DataFrame({"measure": MEASURES, "label": labels, "darkest": tokens[MEASURES].quantile(0.95).to_numpy()})
 

@@ -42,12 +42,25 @@ TITLES = {
     "misclassification": "Misclassification",
 }
 
-IN_WORDS = {"TU(B/C2)": "Entropy", "AU(C)": "Mean entropy of the members", "EU(C2)": "Mutual information"}
+IN_WORDS = {
+    "TU(B/C2)": "Entropy",
+    "AU(C)": "Expected entropy",
+    "EU(C2)": "Mutual information",
+    "AU(A)": "Softmax entropy",
+    "TU(A3)": "Single model's cross-entropy",
+    "TU(B/C3)": "Pairwise cross-entropy",
+    "EU(B3)": "Reverse mutual information",
+    "EU(C3)": "Pairwise divergence",
+}
+BEST_KNOWN = ["TU(B/C2)", "AU(C)", "EU(C2)"]
 
 BASELINE = {"color": "0.25", "linestyle": "--"}
 
 
 def title(name: object) -> str:
+    """A measure that has a name in words gets that and its code, so that a caption may use either."""
+    if name in IN_WORDS:
+        return f"{IN_WORDS[str(name)]}, {name}"
     return TITLES.get(str(name), str(name).replace("_", " "))
 
 
@@ -82,6 +95,19 @@ def by_measure(summary: pd.DataFrame, by: str, label: str = "AUROC", chance: flo
     return fig
 
 
+def leading(
+    summary: pd.DataFrame, rows: str, measures: Sequence[str] = BEST_KNOWN, chance: float | None = None
+) -> Figure:
+    """The AUROCs of a few measures, named in words, in a line for each value of `rows`."""
+    fig, ax = subplots(height=1.4 + 0.17 * len(measures) * summary[rows].nunique())
+    if chance is not None:
+        ax.axvline(chance, color="0.7", linewidth=1)
+    dots(ax, pd.concat(summary[summary["measure"] == name] for name in measures), rows, "measure")
+    ax.set_xlabel("AUROC")
+    legend(fig, ax, columns=2)
+    return fig
+
+
 def dots(ax: Axes, summary: pd.DataFrame, rows: str, hue: str) -> None:
     """A line of dots with intervals for each value of `rows`, one dot for each value of `hue`."""
     places = {name: place for place, name in enumerate(summary[rows].unique())}
@@ -90,7 +116,7 @@ def dots(ax: Axes, summary: pd.DataFrame, rows: str, hue: str) -> None:
         shade, shape = (
             (colour(str(name)), marker(str(name))) if hue == "measure" else (PALETTE[number], "osD^v"[number])
         )
-        y = part[rows].map(places) + 0.22 * (number - (len(groups) - 1) / 2)
+        y = part[rows].map(places) + min(0.22, 0.7 / len(groups)) * (number - (len(groups) - 1) / 2)
         ax.hlines(y, part["low"], part["high"], color=shade, linewidth=1.4)
         ax.plot(part["value"], y, linestyle="", marker=shape, color=shade, label=title(name))
     ax.set_yticks(list(places.values()), [title(name) for name in places])
@@ -113,20 +139,17 @@ def against_published(summary: pd.DataFrame, by: str) -> Figure:
     return fig
 
 
-def curves(
-    summary: pd.DataFrame, x: str, by: str, measures: Sequence[str], labels: tuple[str, str], in_words: bool = False
-) -> Figure:
+def curves(summary: pd.DataFrame, x: str, by: str, measures: Sequence[str], labels: tuple[str, str]) -> Figure:
     """A line with its interval for each of `measures`."""
     fig, parts = panels(summary, by, sharex=True, sharey=True)
     for ax, part in parts:
         for name in measures:
             line = part[part["measure"] == name].sort_values(x)
             style: dict[str, Any] = BASELINE if name == "random" else {"color": colour(name), "marker": marker(name)}
-            label = IN_WORDS[name] if in_words else name
-            band(ax, line, x, label=label, markevery=max(1, len(line) // 5), **style)
+            band(ax, line, x, label=title(name), markevery=max(1, len(line) // 5), **style)
         ax.set_xlabel(labels[0])
     parts[0][0].set_ylabel(labels[1])
-    legend(fig, parts[0][0], columns=min(4, len(measures)))
+    legend(fig, parts[0][0], columns=2)
     return fig
 
 

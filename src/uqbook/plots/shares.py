@@ -23,7 +23,7 @@ def lines(summary: pd.DataFrame, x: str, label: str, columns: str, rows: str | N
         for ax, column in zip(row, across, strict=True):
             for measure, line in strip[strip[columns] == column].groupby("measure", sort=False):
                 own = {"color": colour(str(measure)), "marker": marker(str(measure))} if measure in MEASURES else {}
-                scores.band(ax, line.sort_values(x), x, label=measure, **own | STYLES.get(str(measure), {}))
+                scores.band(ax, line.sort_values(x), x, label=scores.title(measure), **own | STYLES.get(str(measure), {}))
             ax.grid(axis="y")
         row[0].set_ylabel(f"{name!s}\nAUROC".strip())
     for ax, column in zip(axes[0], across, strict=True):
@@ -35,7 +35,7 @@ def lines(summary: pd.DataFrame, x: str, label: str, columns: str, rows: str | N
     axes[-1, len(across) // 2].set_xlabel(label)
     for ax in axes[-1] if len(across) == 2 else []:
         ax.set_xlabel(label)
-    scores.legend(fig, axes[0, 0], columns=4)
+    scores.legend(fig, axes[0, 0], columns=2)
     return fig
 
 
