@@ -53,6 +53,7 @@ sphinx:
     napoleon_custom_sections: [Returns]  # as prose: a colon in it does not end a type
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files: [book.js]
     html_favicon: book/_static/favicon.svg
     html_copy_source: false
     html_show_sourcelink: false

@@ -108,8 +108,8 @@ for _ in range(3):
 # ## The experiment
 #
 # Each of six measures gets such a *campaign* of its own, and so does buying at random. All start from the same labels
-# and the same weights. That makes many tiny networks, so the laboratory trains them side by side, as one wide one. Given
-# our last three members, it scores the pool as our loop did.
+# and the same weights. That makes many tiny networks, so the laboratory trains them side by side, as one wide one.
+# Given our last three members, it scores the pool as our loop did.
 
 # %%
 wide = SideBySide(stack(members)).logits(x)[:, :, 0].transpose(0, 1)

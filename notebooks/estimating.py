@@ -160,8 +160,8 @@ for size in (2, 3, 4):
 # \text{bias} \approx -\frac{1}{2N} \sum_k \frac{\mathrm{Var}[p_w(k)]}{p_\mathcal{D}(k)} .
 # $$
 #
-# That the higher orders can be dropped is *assumed*: sympy does not check it, and the simulation below tests it. Under a
-# Dirichlet posterior whose parameters sum to $\alpha_0$ (see {ref}`dirichlet`), the sum has a closed form.
+# That the higher orders can be dropped is *assumed*: sympy does not check it, and the simulation below tests it. Under
+# a Dirichlet posterior whose parameters sum to $\alpha_0$ (see {ref}`dirichlet`), the sum has a closed form.
 
 # %% tags=["hide-input"]
 alpha_0, x = sp.symbols("alpha_0 x", positive=True)

@@ -65,8 +65,8 @@ lab = Lab(profile, device, seed, data, scheduler, parts)
 # unlucky draw cannot shift the scores of a whole test set.
 #
 # The laboratory describes the work first and does it afterwards, so that a large run can spread over many machines. A
-# *setting* `s` names a posterior, a training set and a run. `Logits(samples, images)` is a job: "ask these samples about
-# these images". `lab.run` trains whatever the jobs need, and keeps the results on disk.
+# *setting* `s` names a posterior, a training set and a run. `Logits(samples, images)` is a job: "ask these samples
+# about these images". `lab.run` trains whatever the jobs need, and keeps the results on disk.
 
 # %% tags=["jobs", "group-classifiers"]
 study = Classifiers(lab)

@@ -28,7 +28,6 @@ from torch.nn import functional as F
 from torch.utils.data import DataLoader, TensorDataset
 
 import uqbook
-from uqbook import plots
 from uqbook.exercises import check
 from uqbook.page import Page
 from uqbook.plots import plane
@@ -272,7 +271,8 @@ def hmc(energy, w, draws, leaps, warm_up, step=0.01):
 # about. Both compare how much the quantity varies overall with how much the chains' means differ.
 #
 # - $\hat R$ is the overall standard deviation divided by that within a chain. We cut each chain in two first, so that a
-#   drift shows as well. It should be close to 1, and {cite:t}`vehtari2021` ask that their refined version be below 1.01.
+#   drift shows as well. It should be close to 1, and {cite:t}`vehtari2021` ask that their refined version be below
+#   1.01.
 # - The **effective sample size** says how many independent draws would give as precise a mean. The mean of $n$
 #   independent draws has $1/n$ of their variance, so we solve for $n$ and add up over the chains.
 

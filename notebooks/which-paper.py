@@ -189,9 +189,9 @@ page.glue(live_led=panels_led(live.table), recorded_led=panels_led(records.descr
 # (which-paper-ambiguity)=
 # ## Ambiguous digits
 #
-# At the right end of that figure, mutual information is above entropy in {glue:text}`live_led` of the six panels. In the
-# recorded run below, its mean is above in {glue:text}`recorded_led`. The two runs need not agree: the one above has a
-# single seed and smaller training sets, and settles nothing.
+# At the right end of that figure, mutual information is above entropy in {glue:text}`live_led` of the six panels. In
+# the recorded run below, its mean is above in {glue:text}`recorded_led`. The two runs need not agree: the one above has
+# a single seed and smaller training sets, and settles nothing.
 #
 # So the rest of this chapter shows the recorded one. It has {glue:text}`runs`
 # independent runs of LeNets that train for {glue:text}`epochs` epochs on {glue:text}`rows:,d` digits. An ensemble has

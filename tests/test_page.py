@@ -7,7 +7,7 @@ import pytest
 import torch
 from bs4 import BeautifulSoup
 
-from uqbook import plots
+from uqbook import frames, plots
 from uqbook.page import GLUE_PREFIX, LIVE_FIGURES, Page
 
 MARKUP = '</script><b>"odd" & name</b>'
@@ -55,10 +55,14 @@ def test_glued_values_are_plain_literals(shown):
         Page("coins").glue(a=np.zeros(2))
 
 
-def test_a_live_figure_carries_its_table(shown):
+def test_a_live_figure_carries_its_table(shown, monkeypatch):
     row = ["ood", "ensemble", "lenet", "mnist", MARKUP, None, "EU(C2)", 0.9, 0.8, 0.95, None]
     frame = pd.DataFrame([row], columns=LIVE_FIGURES["results"]["results"]).astype({"published": float})
     Page("coins").interactive("results", plots.subplots()[0], caption="", alt="", data=frame)
-    assert json.loads(html(shown).script.text)["tables"]["results"]["data"] == [row]
+    in_a_notebook = BeautifulSoup(html(shown).iframe["srcdoc"], "html.parser")
+    assert json.loads(in_a_notebook.script.text)["tables"]["results"]["data"] == [row]
+    monkeypatch.setenv(frames.FOR_THE_SITE, "1")
+    Page("coins").interactive("results", plots.subplots()[0], caption="", alt="", data=frame)
+    assert html(shown).script == in_a_notebook.script and not html(shown).iframe
     with pytest.raises(ValueError, match="needs a table 'results'"):
         Page("coins").interactive("results", plots.subplots()[0], caption="", alt="", data=frame.drop(columns="ours"))

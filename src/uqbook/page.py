@@ -16,7 +16,7 @@ import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from uqbook import plots
+from uqbook import frames, plots
 from uqbook.sources import revision
 
 GLUE_PREFIX = "application/papermill.record/"
@@ -79,7 +79,7 @@ class Page:
         data: pd.DataFrame | Mapping[str, pd.DataFrame] | None = None,
         source: str | None = None,
     ) -> None:
-        """Show one of `LIVE_FIGURES`. `fig` stands in for it in JupyterLab, in print and without JavaScript."""
+        """Show one of `LIVE_FIGURES`. `fig` stands in for it in print and without JavaScript."""
         payload = {
             "tables": _tables(kind, {kind: data} if isinstance(data, pd.DataFrame) else data or {}),
             "styles": {name: [plots.colour(name), plots.marker(name)] for name in plots.MEASURES},
@@ -87,11 +87,9 @@ class Page:
         }
         # An escaped "<" keeps a label from closing the script element.
         text = json.dumps(payload, separators=(",", ":")).replace("<", "\\u003c")
-        _show(
-            f'<figure class="uq-figure" data-live="{kind}">{_image(fig, alt)}'
-            f'<script type="application/json">{text}</script>{self._caption(caption, source)}</figure>',
-            alt,
-        )
+        script = f'<script type="application/json">{text}</script>'
+        inside = _image(fig, alt) + (frames.frame(kind, alt, script) or script) + self._caption(caption, source)
+        _show(f'<figure class="uq-figure" data-live="{kind}">{inside}</figure>', alt)
 
     def _caption(self, caption: str, source: str | None) -> str:
         source = self.provenance if source is None else source

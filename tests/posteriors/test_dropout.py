@@ -1,5 +1,6 @@
 import copy
 import random
+import threading
 
 import numpy as np
 import pytest
@@ -194,3 +195,18 @@ def test_shared_masks_are_the_seeds_uniform_numbers_in_the_order_of_the_layers()
     channels, pixels, units = (2 * (torch.rand(s, generator=generator) >= 0.5) for s in [(8, 1, 1), (8, 3, 3), (72,)])
     logits = Dropout(model, 2, seed=7).logits(torch.ones(1, 8, 3, 3))
     assert torch.equal(logits[0, 1], ((channels * pixels).flatten() * units).float())
+
+
+def test_another_threads_random_numbers_are_not_taken_for_the_models(module):
+    passes = []
+
+    def forward(self, x):
+        passes.append(self.training)
+        if passes.count(True) == 1 and self.training:  # once, as a server's heartbeat would
+            thread = threading.Thread(target=random.random)
+            thread.start()
+            thread.join()
+        return F.dropout(x, 0.5, self.training)
+
+    logits = Dropout(module(forward), masks="per-input").logits(torch.ones(50, 4))
+    assert logits[:, 1:].unique().tolist() == [0, 2]

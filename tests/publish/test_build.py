@@ -74,7 +74,7 @@ def test_a_book_is_built_once_and_then_only_where_it_changed(book, tmp_path):
 
     copy_chapters(tmp_path)
     for notebook in (tmp_path / "first.ipynb", "_build/html/notebooks/first.ipynb"):
-        assert "Twice the seed is 42.0" in nbformat.read(notebook, 4).cells[0].source
+        assert "Twice the seed is 42.0" in nbformat.read(notebook, 4).cells[1].source
 
     append(book / "notebooks/second.py", "# More words.\n")
     assert rerun() == ["second"]
@@ -146,4 +146,4 @@ def test_jupyter_book_alone_executes_the_scripts(book):
     command = "from jupyter_book.cli.main import main; main(['build', '.', '--warningiserror', '--quiet'])"
     subprocess.run([sys.executable, "-c", command], check=True)
     assert "The first chapter found 42." in text("book/index.html")
-    assert "Twice the seed is 42.0" in nbformat.read("_build/html/notebooks/first.ipynb", 4).cells[0].source
+    assert "Twice the seed is 42.0" in nbformat.read("_build/html/notebooks/first.ipynb", 4).cells[1].source

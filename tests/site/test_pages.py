@@ -113,3 +113,49 @@ def test_the_phone_menu_opens(built, visit):
     page.locator("button.primary-toggle:visible").tap()
     page.get_by_role("link", name="References").first.wait_for()
     assert page.locator("nav.bd-links:visible").bounding_box()["x"] >= 0
+
+
+@pytest.mark.parametrize("drawer", ["primary", "secondary"])
+def test_a_drawer_closes_when_a_link_in_it_is_tapped(built, visit, drawer):
+    page = visit(built / "html" / PAGES["two-kinds"], "phone")
+    page.locator(f"button.{drawer}-toggle:visible").tap()
+    page.locator("dialog[open] a[href^='#']:visible").last.tap()
+    assert not page.locator("dialog[open]").count()
+
+
+def test_every_part_of_a_solutions_title_folds_and_unfolds_it(built, visit):
+    solution = visit(built / "html" / PAGES["two-kinds"], "phone").locator(".solution.toggle").first
+    for step, part in enumerate(["a", "a", "button", "svg"]):
+        solution.locator(f".admonition-title {part}").first.tap()
+        assert ("toggle-hidden" in solution.get_attribute("class")) == bool(step % 2)
+
+
+@pytest.mark.parametrize("name", ["index", "which-paper", "api"])
+def test_the_search_box_starts_in_view(built, visit, name):
+    page = visit(built / "html" / PAGES[name])
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.reload()
+    assert 0 <= page.locator(".search-button-field:visible").bounding_box()["y"] < 750
+
+
+def test_a_tap_enlarges_a_figure(built, visit):
+    page = visit(built / "html" / PAGES["ood-detection"], "phone")
+    page.locator(".uq-figure > img").first.tap()
+    assert page.locator(".uq-enlarged img").bounding_box()["width"] > 2 * page.viewport_size["width"]
+    page.get_by_role("button", name="Close", exact=True).tap()
+    page.locator(".uq-enlarged").wait_for(state="detached")
+
+
+@pytest.mark.parametrize("name", ["profiles", "misclassification"])
+def test_a_table_says_so_if_and_only_if_it_hides_columns(built, visit, name):
+    page = visit(built / "html" / PAGES[name], "phone")
+    page.locator(".uq-more:visible").first.wait_for()
+    states = """tables => tables.map(({parentElement: box}) =>
+        [box.scrollWidth > box.clientWidth + 1, !box.previousElementSibling.hidden])"""
+    assert all(cut == said for cut, said in page.eval_on_selector_all("article table", states))
+
+
+def test_a_figure_says_how_large_its_run_was_and_links_to_the_profiles(built):
+    lines = parsed(built / "html" / PAGES["ood-detection"]).select(".uq-source:has(a[href$='profiles.html'])")
+    assert {line.a.text for line in lines} == {"profile quick", "profile cpu"}
+    assert all("of computing" in line.text for line in lines)

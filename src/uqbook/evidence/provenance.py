@@ -13,6 +13,13 @@ if TYPE_CHECKING:
     from uqbook.lab.laboratory import Lab
 
 PACKAGES = ("uqbook", "torch", "torchvision", "laplace-torch", "numpy", "scipy", "pandas")
+SCALES = {
+    "quick": "a small run with tiny networks",
+    "cpu": "a recorded run with small networks",
+    "gpu": "a recorded run with the papers' networks on short schedules",
+    "paper": "a recorded run with the papers' recipes",
+    "rehearsal": "a rehearsal, whose numbers mean nothing",
+}
 
 
 def provenance(chapter: str, lab: "Lab", asked: Sequence["Job"]) -> dict[str, Any]:
@@ -53,13 +60,15 @@ def in_words(pieces: Sequence[dict[str, Any]]) -> str:
 
     parameters = pieces[-1]["parameters"]
     origins = [origin for about in pieces for origin in about.get("computed", [about["parameters"]])]
-    scale = {"paper": "the papers' recipes", "gpu": "the papers' networks, short schedules"}
+    seconds = sum({key: spent for about in pieces for key, spent in about["jobs"].items()}.values())
+    unit, size = ("hours", 3600) if seconds > 5400 else ("minutes", 60) if seconds > 90 else ("seconds", 1)
     data = listed(name.partition("/")[0] for about in pieces for name in about["data"])
     devices = listed(origin.get("device", "unknown") for origin in origins)
     return (
-        f"Computed by notebooks/{pieces[-1]['chapter']}.py at profile {parameters['profile']} "
-        f"({scale.get(parameters['profile'], 'a reduced run')}), "
-        f"seed {listed(about['parameters']['seed'] for about in pieces)}"
+        f"From {SCALES.get(parameters['profile'], 'a recorded run')} (profile {parameters['profile']})"
+        + f", which took {seconds / size:.0f} {unit} of computing" * (seconds >= 2)
+        + f". Computed by notebooks/{pieces[-1]['chapter']}.py, "
+        + f"seed {listed(about['parameters']['seed'] for about in pieces)}"
         + f", device {devices}" * bool(devices)
         + f", on {'tiny imitations of ' * parameters.get('miniatures', False)}{data}" * bool(data)
         + f"; {listed(each['commit'] for each in [*origins, *pieces] if 'commit' in each)}."

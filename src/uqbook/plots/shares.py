@@ -23,7 +23,9 @@ def lines(summary: pd.DataFrame, x: str, label: str, columns: str, rows: str | N
         for ax, column in zip(row, across, strict=True):
             for measure, line in strip[strip[columns] == column].groupby("measure", sort=False):
                 own = {"color": colour(str(measure)), "marker": marker(str(measure))} if measure in MEASURES else {}
-                scores.band(ax, line.sort_values(x), x, label=scores.title(measure), **own | STYLES.get(str(measure), {}))
+                scores.band(
+                    ax, line.sort_values(x), x, label=scores.title(measure), **own | STYLES.get(str(measure), {})
+                )
             ax.grid(axis="y")
         row[0].set_ylabel(f"{name!s}\nAUROC".strip())
     for ax, column in zip(axes[0], across, strict=True):

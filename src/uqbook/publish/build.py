@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
 
+from uqbook.frames import FOR_THE_SITE
 from uqbook.publish import contents
 from uqbook.publish.execute import ChapterError, check_parameters, declared_parameters, execute
 from uqbook.publish.fingerprint import fingerprint, is_current, surroundings
@@ -57,7 +58,7 @@ def execute_changed(
     workers = min(jobs or _default_jobs(), len(stale))
     say(f"Executing {len(stale)} of {len(scripts)}, {workers} at a time")
     failures = []
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_use_one_thread)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_set_environment)
     try:
         running = {
             pool.submit(_run, scripts[name], folder / f"{name}.ipynb", dict(parameters), keys[name]): name
@@ -90,8 +91,9 @@ def _run(script: Path, notebook: Path, parameters: dict[str, object], key: str) 
     return time.monotonic() - start
 
 
-def _use_one_thread() -> None:
-    """Kernels inherit this. It also keeps the results from depending on the number of cores."""
+def _set_environment() -> None:
+    """Kernels inherit this. One thread also keeps the results from depending on the number of cores."""
+    os.environ[FOR_THE_SITE] = "1"
     os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", NUMBA_NUM_THREADS="1")
 
 

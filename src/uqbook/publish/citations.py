@@ -24,7 +24,7 @@ class Bibliography:
             fields = self.entries[key].fields
             venues = [fields[name] for name in ("journal", "booktitle", "publisher") if name in fields]
             parts = [self.cite([key], textual=True), f"*{_text(fields['title'])}*", *map(_text, venues[:1])]
-            lines.append(f"- {'. '.join(parts)}.")
+            lines.append(f"- {'. '.join(parts)}." + (f" <{fields['url']}>" if "url" in fields else ""))
         return "\n".join(sorted(lines))
 
     def _who_and_when(self, key: str) -> tuple[str, str]:

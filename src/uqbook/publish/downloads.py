@@ -1,4 +1,4 @@
-"""Offer each chapter's notebook, with and without solutions, under its title on the site."""
+"""Offer each chapter's notebook, with and without solutions, and the software to run it, under its title."""
 
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
+from uqbook.publish import software
 from uqbook.publish.students import Course
 
 
@@ -36,11 +37,22 @@ def write_notebooks(app: Sphinx, env: BuildEnvironment) -> None:
                 nbformat.write(solved, folder / f"{name}-solutions.ipynb")
 
 
+def write_software(app: Sphinx, env: BuildEnvironment) -> None:
+    if not app.config.uqbook_left_out:  # A preview of a few pages should be quick.
+        software.pack(Path(app.outdir))
+
+
 def add_links(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: nodes.document | None) -> None:
-    if not page.startswith("notebooks/"):
+    name, site = page.removeprefix("notebooks/"), Path(app.outdir)
+    files = {"this page as a notebook": f"{page}.ipynb", "with solutions": f"{page}-solutions.ipynb"} | software.files()
+    if name == page and page not in ("book/index", "book/teaching", "book/manual/running"):
         return
-    name = page.removeprefix("notebooks/")
-    links = f'<a href="{name}.ipynb" download>Download this page as a notebook</a>'
-    if (Path(app.outdir) / f"{page}-solutions.ipynb").exists():
-        links += f' · <a href="{name}-solutions.ipynb" download>with solutions</a>'
+    downloads = [
+        f'<a href="{context["pathto"](file, 1)}" download>{words}</a>'
+        for words, file in files.items()
+        if (site / file).exists()
+    ]
+    elsewhere = {"Open in Colab": software.colab(name) if name != page else None, "Repository": software.repository()}
+    buttons = [f'<a class="uq-button" href="{address}">{words}</a>' for words, address in elsewhere.items() if address]
+    links = " ".join(["Download " * bool(downloads) + " · ".join(downloads), *buttons])
     context["body"] = context["body"].replace("</h1>", f'</h1><p class="uq-download">{links}</p>', 1)

@@ -1,18 +1,19 @@
 """Give a page the scripts of its live figures. Plotly is large, so other pages go without."""
 
 import re
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
 
+from uqbook.frames import plotly
+
 
 def copy_plotly(app: Sphinx) -> None:
     target = Path(app.outdir) / "_static" / "live" / "plotly.min.js"
     target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes((resources.files("plotly") / "package_data" / "plotly.min.js").read_bytes())
+    target.write_bytes(plotly())
 
 
 def add_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: nodes.document | None) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 from myst_nb.ext.glue import GLUE_PREFIX
 
-from uqbook.publish import contents
+from uqbook.publish import contents, software
 from uqbook.publish.citations import Bibliography
 from uqbook.publish.execute import read
 from uqbook.publish.fingerprint import fingerprint, is_current, surroundings
@@ -57,6 +57,7 @@ class Course:
                 cells.append(cell)
         if plain.unfilled:
             cells.insert(1, nbformat.v4.new_markdown_cell(UNFILLED))
+        cells.insert(0, software.first_cell())
         if plain.cited:
             cells.append(nbformat.v4.new_markdown_cell(f"## References\n\n{self.bibliography.listing(plain.cited)}"))
         for position, cell in enumerate(cells):
