@@ -53,7 +53,7 @@ def test_a_reading_agrees_with_the_models_called_by_hand(tiny, tmp_path, monkeyp
     for posterior in ("dropout", "noise"):
         measures = dict(zip(uqbook.MEASURES, found[posterior].T, strict=True))
         torch.testing.assert_close(measures["EU(A1)"], (p * (p / q).log()).sum(-1), atol=tolerance, rtol=tolerance / 5)
-        assert measures["EU(C2)"].min() > 1e-4
+        assert measures["EU(C2)"].min() > 0 and measures["EU(C2)"].median() > 1e-3
     assert sum(value.numel() for value in found.values()) < 45 * len(p)  # no logits
 
 

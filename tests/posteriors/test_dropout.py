@@ -198,11 +198,8 @@ def test_shared_masks_are_the_seeds_uniform_numbers_in_the_order_of_the_layers()
 
 
 def test_another_threads_random_numbers_are_not_taken_for_the_models(module):
-    passes = []
-
     def forward(self, x):
-        passes.append(self.training)
-        if passes.count(True) == 1 and self.training:  # once, as a server's heartbeat would
+        if self.training:
             thread = threading.Thread(target=random.random)
             thread.start()
             thread.join()

@@ -82,10 +82,30 @@ def seeded(model: nn.Module, seed: int) -> Iterator[None]:
         yield
 
 
-def random_state(model: nn.Module) -> list[bytes]:
-    """Changes whenever the model draws from a global generator."""
+@contextmanager
+def drawing(model: nn.Module) -> Iterator[list[bytes]]:
+    """Afterwards, the list that this gives depends on how much the model drew from each global generator.
+
+    Other threads, such as Dask's, draw from Python's all the time. So this thread's calls are counted instead, unless
+    a profiler holds the hook that counts them.
+    """
+    found: list[bytes] = []
+    calls = bytearray()
+
+    def count(frame: Any, event: str, function: Any) -> None:
+        if event == "c_call" and isinstance(getattr(function, "__self__", None), random.Random):
+            calls.append(0)
+
+    if free := sys.getprofile() is None:
+        sys.setprofile(count)
+    try:
+        yield found
+    finally:
+        if free:
+            sys.setprofile(None)
     python, numpy, *torches = (get() for get, _, _ in _generators(model))
-    return [bytes(np.array(python[1])), bytes(numpy[1]) + bytes(numpy[2]), *(bytes(s.numpy()) for s in torches)]
+    found += [bytes(calls if free else np.array(python[1])), bytes(numpy[1]) + bytes(numpy[2])]
+    found += [bytes(state.numpy()) for state in torches]
 
 
 def batch_seed(seed: int, index: int, tensors: Iterable[torch.Tensor]) -> int:

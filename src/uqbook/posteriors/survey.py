@@ -14,11 +14,10 @@ from torch.nn.modules.dropout import _DropoutNd
 
 from uqbook.posteriors.calling import Batch, call
 from uqbook.posteriors.interception import Intercepting
-from uqbook.posteriors.state import in_mode, preserved, random_state, seeded
+from uqbook.posteriors.state import drawing, in_mode, preserved, seeded
 
 KNOWN = (_DropoutNd, nn.MultiheadAttention, nn.RNNBase, nn.TransformerEncoderLayer, nn.TransformerEncoder)
 WORDS = re.compile("drop|stochastic|surviv", re.IGNORECASE)
-ATTEMPTS = 5
 
 
 class Survey(NamedTuple):
@@ -96,16 +95,9 @@ def _trial(
 ) -> Trial:
     seen = seen or Intercepting()
     weights = [weight for layer in filter(_custom, layers) for weight in layer.parameters(recurse=False)]
-    # Another thread, such as a server's, may draw from a global generator meanwhile. The model's own draws recur.
-    for _ in range(ATTEMPTS):
-        seen.dropouts = seen.coins = 0
-        with seeded(model, seed), preserved(model.modules(), weights) as changed, in_mode(layers, True):
-            untouched = random_state(model)
-            with seen:
-                logits = call(model, batch).float()
-            generators = random_state(model)
-        if generators == untouched or seen.coins:
-            break
+    with seeded(model, seed), preserved(model.modules(), weights) as changed, in_mode(layers, True):
+        with drawing(model) as generators, seen:
+            logits = call(model, batch).float()
     return Trial(logits, seen, generators, any(changed))
 
 
