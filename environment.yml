@@ -14,8 +14,10 @@ dependencies:
   - ipykernel>=6.29
   - jinja2>=3.1
   - jupyter-book>=1.0.4,<2
+  - jupyterlab>=4
   - jupytext>=1.16
   - matplotlib-base>=3.8
+  - numba>=0.61
   - numpy>=1.26
   - pandas>=2.2
   - papermill>=2.6

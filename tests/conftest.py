@@ -1,6 +1,9 @@
+import gc
 import os
 import shutil
+import weakref
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -13,6 +16,12 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 @pytest.fixture(scope="session")
 def make_book(tmp_path_factory):
     """Makes a small book with the real configuration and look, from {chapter: script}. Returns its folder."""
+    from sphinx_external_toc import collectors
+
+    # It calls `isinstance` on every object in the process, which raises on a dead proxy that another test has left.
+    collectors.gc = SimpleNamespace(
+        get_objects=lambda: [each for each in gc.get_objects() if type(each) not in weakref.ProxyTypes]
+    )
 
     def make(chapters, front_page="# Front page\n"):
         root = tmp_path_factory.mktemp("a book {é}")

@@ -65,7 +65,7 @@ def under_shift(sets: Mapping[int, pd.DataFrame], size: int, draws: int, resampl
     Both pool the calibration sets. The resamples leave the thresholds as they are.
     """
     clean, rows = sets[0], []
-    drawn = [clean.iloc[at] for at in _calibration_sets(len(clean), size, draws, 0)]
+    drawn = [clean.take(at) for at in _calibration_sets(len(clean), size, draws, 0)]
     for measure in [BASELINE, *PARTS]:
         for risk in RISKS:
             cuts = [metrics.risk_threshold(each[measure], each["correct"], risk) for each in drawn]

@@ -126,7 +126,8 @@ def _scored(
 
 def domains(tokens: pd.DataFrame) -> pd.DataFrame:
     """The counts, and the means of the three entropies, for each posterior and domain."""
-    rows = tokens.assign(fixable=tokens.eval(TASKS["fixable"][1])).groupby(["posterior", "domain"], sort=False)
+    fixable = np.asarray(tokens.eval(TASKS["fixable"][1]))
+    rows = tokens.assign(fixable=fixable).groupby(["posterior", "domain"], sort=False)
     counts = rows["document"].agg(documents="nunique", tokens="size")
     sums, means = rows[["wrong", "large wrong", "fixable"]].sum(), rows[[ENTROPY, "AU(C)", INFORMATION]].mean()
     return pd.concat([counts, sums, means], axis=1).reset_index()

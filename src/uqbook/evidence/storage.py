@@ -58,7 +58,7 @@ def write(piece: Piece, profile: str, name: str) -> None:
     stem = f"{piece.dataset}-{piece.run}"
     about = piece.about | {"format": FORMAT, "dataset": piece.dataset, "run": piece.run, "file": f"{stem}.csv.gz"}
     about |= {"rows": len(piece.rows), "columns": list(piece.rows.columns), "sha256": hashlib.sha256(text).hexdigest()}
-    with replacing(folder / f"{stem}.json") as second, replacing(folder / about["file"]) as first:
+    with replacing(folder / f"{stem}.json") as second, replacing(folder / f"{stem}.csv.gz") as first:
         first.write_bytes(gzip.compress(text, mtime=0))
         second.write_text(json.dumps(about, indent=1) + "\n", encoding="utf-8", newline="\n")
     whole = folder.with_name(f"{name}.json")

@@ -3,6 +3,7 @@
 The plain route, `table.tabulate`, is torch and can do everything. The fused route, `kernel`, is compiled for the CPU.
 """
 
+import itertools
 import math
 import threading
 from collections.abc import Callable
@@ -102,5 +103,5 @@ def _on_new_threads(work: Callable[[Chunk, slice], None], jobs: list[tuple[Chunk
         try:
             done = pool.map(lambda job: work(*job), jobs)
         except RuntimeError:  # Python starts no pool once the main thread has ended, though others may still run.
-            done = (work(*job) for job in jobs)
+            done = itertools.starmap(work, jobs)
         list(done)

@@ -95,9 +95,14 @@ def _trial(
 ) -> Trial:
     seen = seen or Intercepting()
     weights = [weight for layer in filter(_custom, layers) for weight in layer.parameters(recurse=False)]
-    with seeded(model, seed), preserved(model.modules(), weights) as changed, in_mode(layers, True):
-        with drawing(model) as generators, seen:
-            logits = call(model, batch).float()
+    with (
+        seeded(model, seed),
+        preserved(model.modules(), weights) as changed,
+        in_mode(layers, True),
+        drawing(model) as generators,
+        seen,
+    ):
+        logits = call(model, batch).float()
     return Trial(logits, seen, generators, any(changed))
 
 

@@ -47,7 +47,7 @@ def _certified(test: Scored, scoring: Scoring, at: np.ndarray, risk: float) -> d
         name: metrics.risk_threshold(values, correct, risk, 1 - half / (1 if name == BASELINE else scores.shape[1] - 1))
         for name, values in scores.items()
     }
-    row = {"inputs": len(at), "needed": metrics.fewest_to_certify(risk, 1 - half)}
+    row: dict[str, Any] = {"inputs": len(at), "needed": metrics.fewest_to_certify(risk, 1 - half)}
     accepted = {str(name): scores[name] <= cut for name, cut in cuts.items() if cut > -math.inf}
     if not accepted:
         return row
@@ -63,7 +63,7 @@ def _conformal(
 ) -> dict[str, Any]:
     chances = np.exp(-test.models["average"]["nll"].to_numpy())
     known, unseen = (chances[independent[half[independent]]] for half in (choosing, ~choosing))
-    row = {"inputs": len(known), "needed": math.ceil((1 - risk) / risk * (1 - 1e-14))}
+    row: dict[str, Any] = {"inputs": len(known), "needed": math.ceil((1 - risk) / risk * (1 - 1e-14))}
     value = _short(calibration.lower_quantile(known, 1 - risk), 0.0) if len(unseen) else 0.0
     if not value:
         return row
@@ -75,7 +75,7 @@ def _conformal(
 
 
 def _temperature(test: Scored, labels: np.ndarray, fitting: np.ndarray, checking: np.ndarray) -> dict[str, Any]:
-    row = {"inputs": len(fitting) if len(checking) else 0, "needed": FEWEST}
+    row: dict[str, Any] = {"inputs": len(fitting) if len(checking) else 0, "needed": FEWEST}
     if row["inputs"] < FEWEST:
         return row
     value = calibration.temperature(_log_probs(test, fitting), labels[fitting])
