@@ -30,7 +30,7 @@ dependencies:
   - seaborn-base>=0.13.2
   - sympy>=1.13
   - tqdm>=4.66
-  - typer>=0.15
+  - typer>=0.16
   # The package itself, and its remaining dependencies.
   - pip:
       - --editable .[book]
