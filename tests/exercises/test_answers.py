@@ -1,6 +1,7 @@
 """Answers as a reader might write them, right and wrong, for each exercise that asks for a function."""
 
 import ast
+import functools
 import zipfile
 from math import ceil
 from pathlib import Path
@@ -13,6 +14,7 @@ from scipy import optimize, special, stats
 from torch.nn.functional import nll_loss
 
 import uqbook
+from uqbook import calibration
 from uqbook.exercises.checking import FunctionExercise, find
 
 
@@ -40,7 +42,33 @@ def kept(scores, correct):
     return [(n / len(scores), correct[np.argsort(scores)[:n]].mean()) for n in range(1, len(scores) + 1)]
 
 
+def likelihoods(probs, tokens):
+    return np.array([[np.prod([probs[s, w, tokens[s]] for s in range(t)]) for w in range(probs.shape[1])]
+                     for t in range(len(tokens))])  # fmt: skip
+
+
+def texts_of(dice, length):
+    return np.array([functools.reduce(np.kron, [die] * length) for die in dice])
+
+
+def by_group(scores, positive, groups):
+    """Mann and Whitney's U, and the number of pairs, in each group."""
+    sides = [(scores[(groups == g) & positive], scores[(groups == g) & ~positive]) for g in set(groups)]
+    return np.array([(stats.mannwhitneyu(a, b).statistic, len(a) * len(b)) for a, b in sides]).T
+
+
 RIGHT = {
+    "decision-1": [
+        lambda e, n, c: stats.beta.ppf(c, e + 1, n - e),
+        lambda e, n, c: stats.binomtest(e, n, alternative="less").proportion_ci(c).high,
+    ],
+    "decision-2": [lambda z, t: average(z) ** (1 / t) / (average(z) ** (1 / t)).sum(-1, keepdim=True)],
+    "decision-3": [
+        lambda p, y, c: [calibration.conformal_threshold(p[y == k], y[y == k], c) for k in range(p.shape[1])]
+    ],
+    "language-models-1": [lambda p, y: likelihoods(p, y) / likelihoods(p, y).sum(1, keepdims=True)],
+    "language-models-2": [lambda dice, length: mi(texts_of(dice, length))],
+    "language-models-3": [lambda *case: np.divide(*by_group(*case).sum(1))],
     "two-kinds-4": [lambda p: [uqbook.decompose(probs=p)[name] for name in ("TU(C2)", "AU(C)", "EU(C2)")]],
     "ood-detection-4": [lambda a, b: stats.mannwhitneyu(b, a).statistic / (len(a) * len(b))],
     "nine-measures-2": [
@@ -81,6 +109,12 @@ RIGHT = {
     "own-model-2": [lambda s, share: sorted(s)[ceil(share * len(s)) - 1]],
 }
 WRONG = {
+    "decision-1": [lambda e, n, c: (e + 3) / n, lambda e, n, c: stats.beta.ppf(0.95, e + 1, n - e)],
+    "decision-2": [lambda z, t: (average(z).log() / t).softmax(0), lambda z, t: average(z)],
+    "decision-3": [lambda p, y, c: [np.quantile(p[y == k, k], 1 - c) for k in range(p.shape[1])]],
+    "language-models-1": [lambda p, y: likelihoods(p, y) / likelihoods(p, y).sum(0)],
+    "language-models-2": [lambda dice, length: min(length * mi(dice), np.log(len(dice)))],
+    "language-models-3": [lambda *case: 1 - np.divide(*by_group(*case).sum(1))],
     "two-kinds-4": [lambda p: (h(p.mean(0)), h(p).mean(), mi(p)), lambda p: (h(p.mean(0)), h(p[0]), mi(p))],
     "ood-detection-4": [lambda a, b: np.mean(b > np.median(a)), lambda a, b: np.mean(b[:, None] > a)],
     "nine-measures-2": [
@@ -178,7 +212,7 @@ def test_a_plausible_wrong_answer_fails(label, answer):
     assert not verdict and not any(name in verdict.message for name in ("NameError", "TypeError", "AttributeError"))
 
 
-@pytest.mark.parametrize("label", RIGHT)
+@pytest.mark.parametrize("label", sorted(set(RIGHT) - {"decision-1"}))  # whose arguments are plain numbers
 def test_the_cases_are_several_and_no_axes_can_be_confused(label):
     shapes = [case[0].shape for case in find(label).arguments()]
     assert len(set(shapes)) >= 3 and all(len(set(shape)) == len(shape) for shape in shapes)

@@ -1,36 +1,31 @@
 """Checks for the exercises of *Language models*. Each tries the reader's function on inputs of several shapes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Any
 
 import numpy as np
 from scipy.special import entr
 
-from uqbook.exercises.checking import Exercise
+from uqbook.exercises.checking import FunctionExercise
 
 Function = Callable[..., Any]
 
-_rng = np.random.default_rng(0)
-_TEXTS = [
-    (_rng.dirichlet(np.ones(vocabulary), (length, samples)), _rng.integers(vocabulary, size=length))
-    for length, samples, vocabulary in [(5, 3, 4), (3, 4, 2), (7, 2, 5)]
-]
-_DICE = [
-    (_rng.dirichlet(np.full(faces, 0.7), dice), length) for dice, faces, length in [(2, 3, 4), (4, 2, 3), (3, 5, 2)]
-]
-_GROUPS = [
-    (_rng.integers(6, size=count) + 2.0 * groups, _rng.random(count) < 0.25 + 0.15 * groups, groups)
-    for count, shares in [(60, [0.7, 0.3]), (90, [0.2, 0.5, 0.3]), (120, [0.4, 0.1, 0.2, 0.3])]
-    for groups in [_rng.choice(len(shares), count, p=shares)]
-]
+
+def _texts(rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    for length, samples, vocabulary in [(5, 3, 4), (3, 4, 2), (7, 2, 5)]:
+        yield rng.dirichlet(np.ones(vocabulary), (length, samples)), rng.integers(vocabulary, size=length)
 
 
-def _exercise(cases: Sequence[tuple[Any, ...]], right: Function, mistakes: dict[str, Function]) -> Exercise:
-    def probe(function: Function) -> np.ndarray:
-        return np.concatenate([np.ravel(function(*(np.copy(x) if np.ndim(x) else x for x in case))) for case in cases])
+def _dice(rng: np.random.Generator) -> Iterator[tuple[np.ndarray, int]]:
+    for dice, faces, length in [(2, 3, 4), (4, 2, 3), (3, 5, 2)]:
+        yield rng.dirichlet(np.full(faces, 0.7), dice), length
 
-    return Exercise(probe(right), {hint: probe(wrong) for hint, wrong in mistakes.items()}, probe)
+
+def _groups(rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    for count, shares in [(60, [0.7, 0.3]), (90, [0.2, 0.5, 0.3]), (120, [0.4, 0.1, 0.2, 0.3])]:
+        groups = rng.choice(len(shares), count, p=shares)
+        yield rng.integers(6, size=count) + 2.0 * groups, rng.random(count) < 0.25 + 0.15 * groups, groups
 
 
 def _weights(past: Callable[[int], slice], normalise: bool = True) -> Function:
@@ -57,8 +52,7 @@ def _pairs(scores: np.ndarray, positive: np.ndarray, allowed: Any, tie: float = 
 
 
 EXERCISES = {
-    "language-models-1": _exercise(
-        _TEXTS,
+    "language-models-1": FunctionExercise(
         _weights(lambda t: slice(t)),
         {
             "The weights for a token must not depend on that token: use only those before it.": _weights(
@@ -67,9 +61,9 @@ EXERCISES = {
             "Every earlier token counts, not only the last.": _weights(lambda t: slice(max(t - 1, 0), t)),
             "These are the likelihoods of the prefix. Each row must sum to 1.": _weights(lambda t: slice(t), False),
         },
+        _texts,
     ),
-    "language-models-2": _exercise(
-        _DICE,
+    "language-models-2": FunctionExercise(
         _information,
         {
             "That is the sum with equal weights, which learns nothing from earlier throws.": (
@@ -79,9 +73,9 @@ EXERCISES = {
             "That is the total uncertainty. Subtract the dice's own entropies.": _total,
             "That is in bits: we use nats.": lambda dice, length: _information(dice, length) / np.log(2),
         },
+        _dice,
     ),
-    "language-models-3": _exercise(
-        _GROUPS,
+    "language-models-3": FunctionExercise(
         lambda scores, positive, groups: _pairs(scores, positive, groups[:, None] == groups),
         {
             "That is the plain AUROC. Count only the pairs within a group.": lambda s, p, g: _pairs(s, p, True),
@@ -90,5 +84,6 @@ EXERCISES = {
                 lambda s, p, g: np.mean([_pairs(s[g == each], p[g == each], True) for each in set(g)])
             ),
         },
+        _groups,
     ),
 }
