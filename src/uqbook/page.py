@@ -17,6 +17,7 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from uqbook import frames, plots
+from uqbook.evidence.provenance import scale
 from uqbook.sources import revision
 
 GLUE_PREFIX = "application/papermill.record/"
@@ -45,9 +46,12 @@ class Page:
 
     def __init__(self, name: str, **parameters: object) -> None:
         plots.set_theme()
+        profile = parameters.pop("profile", None)
         settings = [f"{key} {value}" for key, value in parameters.items() if value is not None]
         self.name = name
         self.provenance = f"Computed by {', '.join([f'notebooks/{name}.py', *settings, revision()])}."
+        if profile is not None:
+            self.provenance = f"From {scale(str(profile))}. {self.provenance}"
 
     def figure(self, fig: Figure, *, caption: str, alt: str, source: str | None = None) -> None:
         """Show a figure and close it. `source` replaces the default provenance."""

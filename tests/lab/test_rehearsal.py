@@ -96,9 +96,9 @@ def test_the_book_shows_the_new_tables_beside_those_that_it_describes(rehearsed,
     for chapter in experiments([]):
         html = (reader.folder / "_build/html/notebooks" / f"{chapter}.html").read_text(encoding="utf-8")
         captions = [caption.text for caption in BeautifulSoup(html, "html.parser").select("figcaption")]
-        rehearsal = [caption for caption in captions if "at profile rehearsal" in caption]
+        rehearsal = [caption for caption in captions if "(profile rehearsal)" in caption]
         assert rehearsal and all(caption.startswith("Another recorded run") for caption in rehearsal), chapter
-        assert any("at profile cpu" in caption for caption in captions), chapter
+        assert any("(profile cpu)" in caption for caption in captions), chapter
 
 
 def test_the_cells_that_record_a_part_give_the_tables_of_the_whole_chapters(rehearsed, new_user):

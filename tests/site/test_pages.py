@@ -158,4 +158,5 @@ def test_a_table_says_so_if_and_only_if_it_hides_columns(built, visit, name):
 def test_a_figure_says_how_large_its_run_was_and_links_to_the_profiles(built):
     lines = parsed(built / "html" / PAGES["ood-detection"]).select(".uq-source:has(a[href$='profiles.html'])")
     assert {line.a.text for line in lines} == {"profile quick", "profile cpu"}
-    assert all("of computing" in line.text for line in lines)
+    assert all(line.text.startswith(("From a small run", "From a recorded run")) for line in lines)
+    assert all("of computing" in line.text for line in lines if line.a.text == "profile cpu")

@@ -14,15 +14,16 @@ NAMES = {
     "laplace": "Laplace",
     "dropout": "Dropout",
     "lenet": "LeNet",
+    "mlp": "MLP",
     "vgg16": "VGG-16",
     "resnet18": "ResNet-18",
     "whitened-resnet": "Small whitened ResNet",
-    "wide-resnet-28-10": "Wide-ResNet-28-10",
+    "wide-resnet-28-10": "Wide ResNet",
     "densenet169": "DenseNet-169",
-    "regnet-y-800mf": "RegNet-Y 800MF",
+    "regnet-y-800mf": "RegNet-Y",
 }
 
 
-def spelled(name: str) -> str:
+def display_name(name: str) -> str:
     """A name that is not listed, such as `svhn-part`, stays as it is."""
     return NAMES.get(name, name)

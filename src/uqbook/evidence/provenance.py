@@ -52,6 +52,10 @@ def provenance(chapter: str, lab: "Lab", asked: Sequence["Job"]) -> dict[str, An
     }
 
 
+def scale(profile: str) -> str:
+    return f"{SCALES.get(profile, 'a recorded run')} (profile {profile})"
+
+
 def in_words(pieces: Sequence[dict[str, Any]]) -> str:
     """A line for under a figure."""
 
@@ -65,7 +69,7 @@ def in_words(pieces: Sequence[dict[str, Any]]) -> str:
     data = listed(name.partition("/")[0] for about in pieces for name in about["data"])
     devices = listed(origin.get("device", "unknown") for origin in origins)
     return (
-        f"From {SCALES.get(parameters['profile'], 'a recorded run')} (profile {parameters['profile']})"
+        f"From {scale(parameters['profile'])}"
         + f", which took {seconds / size:.0f} {unit} of computing" * (seconds >= 2)
         + f". Computed by notebooks/{pieces[-1]['chapter']}.py, "
         + f"seed {listed(about['parameters']['seed'] for about in pieces)}"

@@ -10,31 +10,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from uqbook import aliases
+from uqbook.evidence.names import NAMES
 from uqbook.plots.theme import MEASURES, PALETTE, colour, marker, subplots
 
 __getattr__ = aliases.renamed_in(__name__)
 
-TITLES = {
-    "ensemble": "Ensemble",
-    "laplace": "Laplace",
-    "dropout": "Dropout",
+TITLES = NAMES | {
     "single": "Single model",
     "average": "Average model",
     "sampled": "Sampled model",
-    "mnist": "MNIST",
-    "fashion-mnist": "Fashion-MNIST",
-    "cifar10": "CIFAR-10",
-    "cifar100": "CIFAR-100",
-    "svhn": "SVHN",
-    "tiny-imagenet": "Tiny-ImageNet",
-    "lsun": "LSUN",
-    "lenet": "LeNet",
-    "mlp": "MLP",
-    "resnet18": "ResNet-18",
-    "densenet169": "DenseNet-169",
-    "regnet-y-800mf": "RegNet-Y",
-    "vgg16": "VGG-16",
-    "wide-resnet-28-10": "Wide ResNet",
     "fgsm": "FGSM",
     "pgd": "PGD",
     "clean": "Clean",
@@ -49,6 +33,7 @@ IN_WORDS = {
     "AU(A)": "Softmax entropy",
     "TU(A3)": "Single model's cross-entropy",
     "TU(B/C3)": "Pairwise cross-entropy",
+    "EU(A3)": "Single model's divergence",
     "EU(B3)": "Reverse mutual information",
     "EU(C3)": "Pairwise divergence",
 }

@@ -9,7 +9,7 @@ import pandas as pd
 from uqbook.evidence.claims.criteria import Claim, Comparison
 from uqbook.evidence.claims.judging import Statistic, gap, lead, smallest_gap
 from uqbook.evidence.intervals import select
-from uqbook.evidence.names import spelled
+from uqbook.evidence.names import display_name
 
 SIMILAR = 0.01  # one point of accuracy counts as "equally good"
 POSTERIORS = ("ensemble", "dropout")
@@ -37,7 +37,7 @@ def _compare(words: str, statistic: Statistic, posterior: str, when: str, **crit
     def in_those_rounds(table: pd.DataFrame) -> pd.Series | pd.DataFrame:
         return statistic(rounds(table, table["dataset"].iloc[0], posterior, when))
 
-    return Comparison(f"{spelled(posterior)}, accuracy {when}: {words}", in_those_rounds, **criterion)
+    return Comparison(f"{display_name(posterior)}, accuracy {when}: {words}", in_those_rounds, **criterion)
 
 
 def _minus(first: str, second: str, posterior: str, when: str, **criterion: Any) -> Comparison:
@@ -55,7 +55,7 @@ def _last(losers: Sequence[str], posterior: str, aside: Sequence[str] = ()) -> C
 
 def _claim(number: int, statement: str, dataset: str, *comparisons: Comparison) -> Claim:
     about: dict[str, Any] = {"table": "active-learning", "figure": "the-recorded-run", "sets": [dataset]}
-    return Claim(f"S{number}", "Appendix B.7", statement, comparisons, scope=spelled(dataset), **about)
+    return Claim(f"S{number}", "Appendix B.7", statement, comparisons, scope=display_name(dataset), **about)
 
 
 CLAIMS = [

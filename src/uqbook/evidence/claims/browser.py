@@ -8,7 +8,7 @@ from uqbook.evidence import published, records
 from uqbook.evidence.claims import official_corruptions
 from uqbook.evidence.claims.active_learning import ROUNDS
 from uqbook.evidence.intervals import summarise
-from uqbook.evidence.names import NAMES, spelled
+from uqbook.evidence.names import NAMES, display_name
 
 MENUS = ["task", "metric", "posterior", "architecture", "dataset", "against", "predictor", "severity", "setting"]
 MEAN = "All (mean)"
@@ -67,7 +67,7 @@ def _dirty_mnist(record: records.Record) -> pd.DataFrame:
     """Its column `dataset` names the familiar test digits; all its networks learn from Dirty-MNIST."""
     rows = record.table
     return rows.assign(
-        setting="Tested on " + rows["dataset"].map(spelled), dataset="dirty-mnist", measure="", predictor=""
+        setting="Tested on " + rows["dataset"].map(display_name), dataset="dirty-mnist", measure="", predictor=""
     )
 
 

@@ -10,7 +10,7 @@ from uqbook.evidence import published
 from uqbook.evidence.claims.criteria import Claim, Comparison, Verdict, combined
 from uqbook.evidence.claims.judging import estimate
 from uqbook.evidence.intervals import Interval, MissingError, select
-from uqbook.evidence.names import spelled
+from uqbook.evidence.names import display_name
 
 
 @dataclass(frozen=True)
@@ -70,4 +70,4 @@ def _find(comparison: Comparison, case: str, rows: pd.DataFrame) -> Finding:
 
 def _case(claim: Claim, name: object) -> str:
     prefix = {"severity": "severity ", "against": "against "}.get(claim.each, "")
-    return prefix + spelled(str(name))
+    return prefix + display_name(str(name))

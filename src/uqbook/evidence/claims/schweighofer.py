@@ -10,7 +10,7 @@ from uqbook import MEASURES
 from uqbook.evidence.claims.criteria import Claim, Comparison
 from uqbook.evidence.claims.judging import Where, best, gap, lead, level, same_order, smallest_gap, spread, worst
 from uqbook.evidence.intervals import ANY, SHARE, select
-from uqbook.evidence.names import spelled
+from uqbook.evidence.names import display_name
 
 DISTINCT = [name for name in MEASURES if name != "AU(B)"]  # AU(B) is TU(B/C2) under another name
 EU = [name for name in DISTINCT if name.startswith("EU")]
@@ -37,7 +37,7 @@ def claim(number: int, section: str, statement: str, *comparisons: Comparison, *
 
 def case(where: Where) -> str:
     """Such as "Laplace, single predictor: "."""
-    words = [spelled(where[column]) for column in ("architecture", "posterior") if column in where]
+    words = [display_name(where[column]) for column in ("architecture", "posterior") if column in where]
     words += [f"{where['predictor']} predictor"] if "predictor" in where else []
     return ", ".join(words) + ": "
 
@@ -83,7 +83,7 @@ def quality(metric: str, first: str, second: str, posterior: str, **criterion: A
     name = metric
     if metric == "nll":
         name, criterion = "NLL", {"margin": NATS, "within": ANY}
-    words = f"{spelled(posterior)}: the {name} of {MODELS[first]} minus that of {MODELS[second]}"
+    words = f"{display_name(posterior)}: the {name} of {MODELS[first]} minus that of {MODELS[second]}"
     return Comparison(words, statistic, **criterion)
 
 
@@ -163,7 +163,7 @@ claim(
     "ResNet-18 is the most accurate architecture and RegNet-Y the least.",
     *(
         Comparison(
-            f"The accuracy of an ensemble of {spelled(better)} minus that of one of {spelled(worse)}",
+            f"The accuracy of an ensemble of {display_name(better)} minus that of one of {display_name(worse)}",
             gap({"architecture": better}, {"architecture": worse}, metric="accuracy", predictor="average"),
         )
         for better, worse in zip(["resnet18", "densenet169"], OTHER_NETWORKS, strict=True)
@@ -206,7 +206,7 @@ claim(
     "The architecture hardly changes how the measures rank for errors.",
     *(
         orders_agree(
-            f"ResNet-18's AUROC with {spelled(name)}'s",
+            f"ResNet-18's AUROC with {display_name(name)}'s",
             {"architecture": "resnet18"},
             {"architecture": name},
             reference=1,
@@ -264,7 +264,7 @@ def beats_its_eu(family: str, posterior: str) -> Comparison:
         return f"AU({row})" if family == "AU" else f"TU({'A' if row == 'A' else 'B/C'}{column})"
 
     return Comparison(
-        f"{spelled(posterior)}: the AUROC of a measure's {family} minus that of its EU, where that is least",
+        f"{display_name(posterior)}: the AUROC of a measure's {family} minus that of its EU, where that is least",
         smallest_gap([(partner(eu), eu) for eu in EU], task="ood", posterior=posterior, metric="auroc"),
     )
 
@@ -355,7 +355,7 @@ ATTACKS = "adversarial"
 
 
 def rise(task: str, measure: str, posterior: str, **criterion: Any) -> Comparison:
-    words = f"{spelled(posterior)}: the mean {measure} after the attack minus that before, in nats"
+    words = f"{display_name(posterior)}: the mean {measure} after the attack minus that before, in nats"
     statistic = level(task=task, measure=measure, posterior=posterior, metric="mean-rise")
     return Comparison(words, statistic, margin=NATS, within=ANY, **criterion)
 
@@ -400,7 +400,7 @@ claim(
     "With Laplace and dropout, every measure detects PGD worse than chance.",
     *(
         Comparison(
-            f"{spelled(name)}: the AUROC of the best measure",
+            f"{display_name(name)}: the AUROC of the best measure",
             best(DISTINCT, task="pgd", posterior=name, metric="auroc"),
             "below",
             reference=0.5,
