@@ -77,7 +77,8 @@ def test_the_lab_runs_from_the_downloaded_notebooks(built, tmp_path):
     split = [cell.source for cell in nbformat.read(first, 4).cells if cell.source.startswith("def split")][-1]
     contest = re.search(r"```python\n(.*?)```", contents.pages()["teaching"].read_text(encoding="utf-8"), re.DOTALL)[1]
     notebook = nbformat.read(second, 4)
+    clothes = "strange = scores(lab.get(outside.images)['x'])"
     same = "assert np.isclose(my_auroc(familiar[:, 2], strange[:, 2]), found['EU(C2)'], atol=1e-4)"
-    notebook.cells.append(nbformat.v4.new_code_cell("\n".join([split, contest, same])))
+    notebook.cells.append(nbformat.v4.new_code_cell("\n".join([split, contest, clothes, same])))
     nbformat.write(notebook, tmp_path / "lab.ipynb")
     subprocess.run([sys.executable, "-m", "papermill", "lab.ipynb", "run.ipynb"], cwd=tmp_path, check=True)

@@ -51,7 +51,7 @@ class Course:
             cell.metadata = {"tags": cell.metadata.tags} if tags else {}
             if cell.cell_type == "markdown":
                 cell.source = plain.convert(cell.source)
-            elif tags & {"hide-input", "remove-input", "remove-cell"} and "parameters" not in tags:
+            elif tags & {"hide-input", "hide-cell", "remove-input", "remove-cell"} and "parameters" not in tags:
                 cell.metadata["jupyter"] = {"source_hidden": True}
             if cell.source.strip():
                 cells.append(cell)
