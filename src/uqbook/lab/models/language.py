@@ -143,7 +143,7 @@ def _from_hub(kind: str, name: str, **options: Any) -> Any:
     try:
         import transformers
     except ImportError as error:
-        raise ValueError(f'{name} needs transformers: pip install "uqbook[language]".') from error
+        raise ValueError(f'{name} needs transformers: pip install "transformers>=5".') from error
     path, _, commit = name.partition("@")
     try:
         return getattr(transformers, kind).from_pretrained(path, revision=commit or None, **options)
