@@ -4,6 +4,7 @@ import math
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -106,3 +107,12 @@ def test_no_joint_name_where_rows_b_and_c_differ(options):
 def test_bad_options(arguments, message):
     with pytest.raises(ValueError, match=message):
         uqbook.decompose(**{"probs": OPPOSED} | arguments)
+
+
+def test_tables_must_order_their_rows_and_columns_alike():
+    table = pd.DataFrame(OPPOSED, columns=["dog", "cat"])
+    for parts in [[table, table[["cat", "dog"]]], [table, table[::-1]], [table.iloc[0], table.iloc[0, ::-1]]]:
+        with pytest.raises(ValueError, match="rows or columns differently"):
+            uqbook.decompose(probs=parts, sample_axis=0)
+    alike = [table, table[["cat", "dog"]].reindex_like(table), table.add_suffix(" again"), OPPOSED]
+    assert uqbook.decompose(probs=alike, sample_axis=0)["mutual_information"] == approx([0, 0])

@@ -110,3 +110,8 @@ def test_batches_tensors_and_indices():
 def test_bad_input_names_the_cause(arguments, message):
     with pytest.raises(ValueError, match=message):
         regression.decompose(*arguments)
+
+
+def test_variances_say_where_the_entropies_are():
+    with pytest.raises(KeyError, match="regression.decompose"):
+        regression.variances([1, 3], 1)["mutual_information"]

@@ -17,6 +17,10 @@ def as_array(values: Any, name: str) -> Any:
     if is_tensor(values):
         return values.to_dense()
     if isinstance(values, list | tuple) and not all(map(np.isscalar, values[:1])):
+        for first, *rest in zip(*(part.axes for part in values if hasattr(part, "iloc")), strict=False):  # pandas
+            others = [axis for axis in rest if not axis.equals(first)]
+            if any(own != label and own in first for axis in others for own, label in zip(axis, first, strict=False)):
+                raise ValueError(f"The parts of {name} order their rows or columns differently. Use .reindex_like().")
         values = [as_array(part, name) for part in values]
         if len({part.shape for part in values}) == 1 and any(map(is_tensor, values)):
             torch = sys.modules["torch"]

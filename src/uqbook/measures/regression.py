@@ -21,6 +21,11 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 _CHUNK = 1 << 16  # densities that are evaluated at once
 
 
+class _Variances(dict[str, Any]):
+    def __missing__(self, name: str) -> Any:
+        raise KeyError(f"The variances are {', '.join(self)}, not {name!r}. Entropies come from regression.decompose.")
+
+
 def variances(mean: Any, variance: Any) -> dict[str, Any]:
     """The law of total variance, in the target's units squared.
 
@@ -33,7 +38,7 @@ def variances(mean: Any, variance: Any) -> dict[str, Any]:
     means, noise = _checked(mean, variance)
     aleatoric, epistemic = noise.mean(-1), (means - means[..., :1]).var(-1)
     parts = {"total": aleatoric + epistemic, "aleatoric": aleatoric, "epistemic": epistemic}
-    return {name: like(mean, value) for name, value in parts.items()}
+    return _Variances({name: like(mean, value) for name, value in parts.items()})
 
 
 def decompose(mean: Any, variance: Any, predictor: int = 0, reference: int = -1) -> Decomposition:
