@@ -115,5 +115,7 @@ def test_a_multi_label_model_gets_no_softmax():
     model.config.problem_type = "multi_label_classification"
     with pytest.raises(ValueError, match="made for multi label"):
         Ensemble([model]).measures(TEXT)
+    with pytest.warns(UserWarning, match="is multi-label"):
+        Ensemble([model]).logits(TEXT)
     with pytest.raises(ValueError, match="are multi-label"):
         Laplace(model, [TEXT | {"labels": torch.eye(3)[[0, 1, 2, 0]]}])

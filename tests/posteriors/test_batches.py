@@ -10,7 +10,7 @@ from torch.utils import data
 from tqdm import tqdm
 
 import uqbook
-from uqbook.lab import Ensemble, Laplace
+from uqbook.lab import Dropout, Ensemble, Laplace
 from uqbook.posteriors import posterior
 
 IDS = torch.arange(2, 30).view(7, 4)
@@ -59,8 +59,13 @@ def test_the_mask_reaches_the_model(module, words, forward, inputs):
         tqdm(loader(IDS), disable=True),
         data.DataLoader(SET, 3, sampler=list(range(7))),
         data.DataLoader(SET, 7, drop_last=True),
+        data.DataLoader(data.Subset(SET, range(7)), 3),
+        data.DataLoader(SET, 3, sampler=data.DistributedSampler(SET, 1, 0, shuffle=False)),
+        data.DataLoader(SET, batch_sampler=[[0, 1], [2, 3, 4, 5, 6]]),
+        iter(loader(IDS, Y)),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_labels_and_fixed_orders_pass(module, words, inputs):
     torch.testing.assert_close(Ensemble([module(pooled, words=words)]).logits(inputs)[:, 0], words(IDS).sum(1))
 
@@ -86,6 +91,8 @@ def test_labels_and_fixed_orders_pass(module, words, inputs):
         (data.DataLoader(SET, 3, sampler=data.DistributedSampler(SET, 1, 0)), "shuffle=False"),
         (data.DataLoader(SET, None, sampler=data.BatchSampler(data.RandomSampler(SET), 3, False)), "shuffle=False"),
         (data.DataLoader(SET, 3, drop_last=True), "drop_last=False"),
+        (iter(data.DataLoader(SET, 3, shuffle=True)), "shuffle=False"),
+        (iter(data.DataLoader(SET, 3, drop_last=True)), "drop_last=False"),
     ],
 )
 def test_doubtful_inputs_are_refused(module, words, inputs, message):
@@ -168,3 +175,73 @@ def test_only_logits_of_classes_get_measures():
         Ensemble(members).measures(x, sample_axis=1)
     with pytest.raises(ValueError, match="made for regression"):
         Laplace(nn.Linear(2, 2), [(x, x)], likelihood="regression").measures(x)
+
+
+@pytest.mark.parametrize(
+    ("options", "rows"),
+    [
+        ({"batch_sampler": [[4, 2], [0, 1, 3]]}, [4, 2, 0, 1, 3]),
+        ({"batch_sampler": iter([[4, 2]])}, [4, 2]),
+        ({"sampler": data.DistributedSampler(SET, 2, 0, shuffle=False)}, [0, 2, 4, 6]),
+    ],
+)
+def test_a_sampler_with_its_own_order_warns(module, words, options, rows):
+    with pytest.warns(UserWarning, match="follow the loader's sampler"):
+        logits = Ensemble([module(pooled, words=words)]).logits(data.DataLoader(SET, **options))
+    torch.testing.assert_close(logits[:, 0], words(IDS[rows]).sum(1))
+
+
+@pytest.mark.parametrize(
+    "forward",
+    [lambda self, ids, **more: pooled(self, ids, **more), lambda self, ids, *, mask=None: pooled(self, ids, mask)],
+)
+def test_a_mask_for_a_keyword_is_not_lost(module, words, forward):
+    ensemble = Ensemble([module(forward, words=words)])
+    for parts in [(MASK, Y), (MASK,), (Y, MASK), (IDS, Y)]:
+        with pytest.raises(ValueError, match="Make each batch a dict"):
+            ensemble.logits(loader(IDS, *parts))
+    for parts in [(Y,), (Y, torch.arange(7))]:
+        torch.testing.assert_close(ensemble.logits(loader(IDS, *parts))[:, 0], words(IDS).sum(1))
+
+
+def test_a_mask_by_position_leaves_out_the_padding(module, words):
+    model = module(lambda self, ids, attention_mask: self.head(self.words(ids)), words=words, head=nn.Linear(3, 3))
+    fitted = Laplace(model, [(IDS, MASK, IDS % 3)], prior_precision=1)
+    tokens = [(words(IDS).detach()[MASK == 1], IDS[MASK == 1] % 3)]
+    torch.testing.assert_close(fitted.draws, Laplace(model.head, tokens, prior_precision=1).draws)
+    assert torch.equal(fitted.measures(loader(IDS, MASK, Y), class_axis=-1)["mutual_information"].isnan(), MASK == 0)
+
+
+@pytest.mark.parametrize("inputs", [IDS, {"input_ids": IDS, "attention_mask": MASK}])
+def test_tokens_are_not_read_as_classes(module, inputs):
+    layers = nn.Sequential(nn.Embedding(30, 3), nn.Dropout(0.5), nn.Linear(3, 1))
+    model = module(lambda self, input_ids, attention_mask=None: self.layers(input_ids).squeeze(-1), layers=layers)
+    for run in [Ensemble([model]).logits, Dropout(model).measures, lambda x: Laplace(model, [(x, Y)])]:
+        with pytest.raises(ValueError, match="tokens would be read as classes"):
+            run(inputs)
+
+
+def test_pixels_are_not_read_as_classes(module):
+    model = module(lambda self, x: self.head(x).squeeze(1), head=nn.Conv2d(3, 1, 1))
+    with pytest.raises(ValueError, match="pixels would be read as classes"):
+        Ensemble([model]).measures(torch.randn(2, 3, 4, 5), class_axis=1)
+
+
+def test_a_classifier_may_have_as_many_classes_as_positions(module):
+    words, text = nn.Embedding(30, 4), {"input_ids": IDS}
+    any_length = module(lambda self, input_ids: pooled(self, input_ids), words=words)
+    torch.testing.assert_close(Ensemble([any_length]).logits(text)[:, 0], words(IDS).sum(1))
+    table = nn.Sequential(words, nn.Flatten(), nn.Linear(16, 4))
+    torch.testing.assert_close(Ensemble([table]).logits(IDS)[:, 0], table(IDS))
+    one_length = module(lambda self, input_ids: self.table(input_ids), table=table)
+    with pytest.raises(ValueError, match="set model.num_classes = 4"):
+        Ensemble([one_length]).logits(text)
+    for stated in [{"num_classes": 4}, {"config": SimpleNamespace(num_labels=4)}]:
+        model = module(type(one_length).forward, table=table, **stated)
+        torch.testing.assert_close(Ensemble([model]).logits(text)[:, 0], table(IDS))
+
+
+@pytest.mark.parametrize("layer", [nn.Linear(2, 3), nn.Conv1d(2, 3, 1), nn.BatchNorm1d(2)])
+def test_inputs_of_another_type_are_named(layer):
+    with pytest.raises(ValueError, match=r"are torch.float64.*\.to\(torch.float32\)"):
+        Ensemble([layer]).logits(torch.ones(4, 2, 2).double())

@@ -1,4 +1,5 @@
 import sys
+import warnings
 
 import pytest
 import torch
@@ -89,6 +90,7 @@ def test_the_same_examples_give_the_same_draws(same):
         (3, torch.zeros(2, 2), "do not fit"),
         (3, torch.tensor([0, torch.nan]), "NaN"),
         (3, torch.tensor([-100, -100]), "Every target is ignored"),
+        (3, ("cat", "dog"), "Replace each class name"),
         (3, None, "must be \\(x, y\\)"),
         (5001, torch.tensor([0, 1]), "limit is 5,000"),
     ],
@@ -119,3 +121,16 @@ def test_without_its_library_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "laplace", None)
     with pytest.raises(ImportError, match="pip install"):
         Laplace(nn.Linear(2, 2), [])
+
+
+@pytest.mark.parametrize(("size", "prior", "noise"), [(10, None, True), (10, 1e4, False), (4000, None, False)])
+def test_draws_that_are_noise_come_with_a_warning(size, prior, noise):
+    model, centres = nn.Linear(32, 50), F.normalize(torch.randn(50, 32))
+    model.weight.data = 2 * centres
+    x = 6 * centres[torch.randint(50, (size + 200,))] + torch.randn(size + 200, 32)
+    y = torch.distributions.Categorical(logits=model(x)).sample()
+    fitted = Laplace(model, loader(x[:size], y[:size]), prior_precision=prior)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        right = (fitted.logits(x[size:]).argmax(-1) == y[size:, None]).float().mean(0)
+    assert (right[1:].mean() < right[0] / 2) == noise
+    assert ["prior_precision" in str(each.message) for each in caught] == [True] * noise

@@ -1,5 +1,6 @@
 import copy
 from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -108,3 +109,28 @@ def test_an_ensemble_of_one_model_many_times_warns(parts):
 def test_misuse_is_named(parts, make, message):
     with pytest.raises(ValueError, match=message):
         make(parts[0], parts[2])
+
+
+def test_a_nan_does_not_hide_that_samples_are_equal(module):
+    x, model = torch.tensor([[torch.nan, 0], [1, 2]]), module(lambda self, x: 2 * x, unused=nn.Dropout(0.5))
+    with pytest.warns(UserWarning, match="All samples are the same"):
+        Ensemble([model, model]).logits(x)
+    with pytest.raises(ValueError, match="all samples are equal"):
+        Dropout(model).logits(x)
+
+
+def test_dropout_that_ignores_the_mode_is_off_in_an_ensemble(module):
+    x = torch.randn(6, 4)
+    members = [module(lambda self, x: self.head(nn.functional.dropout(x, 0.5)), head=nn.Linear(4, 3)) for _ in range(2)]
+    expected = torch.stack([member.head(x) for member in members], 1)
+    torch.testing.assert_close(Ensemble(members).logits(x, batch_size=2), expected)
+
+
+def test_members_must_number_their_classes_alike(module):
+    def member(*names):
+        return module(lambda self, x: x, config=SimpleNamespace(id2label=dict(enumerate(names))))
+
+    Ensemble([member("neg", "pos"), member("LABEL_0", "LABEL_1"), member("NEG", "POS"), nn.Identity()])
+    for other in [member("POS", "NEG"), nn.DataParallel(member("pos", "neg"))]:
+        with pytest.raises(ValueError, match="'pos' is class 0 of member 2, but class 1"):
+            Ensemble([nn.Identity(), member("neg", "pos"), other])

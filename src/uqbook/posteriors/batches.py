@@ -1,5 +1,6 @@
 """Reading tensors, dicts and loaders as batches. Whatever has more than one reading is refused."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import replace
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import torch
 from torch import nn
 from torch.utils import data
+from torch.utils.data.dataloader import _BaseDataLoaderIter
 
 from uqbook.posteriors.calling import Batch, Signature
 
@@ -33,7 +35,9 @@ def batches(inputs: Any, model: nn.Module, batch_size: int = 250, ordered: bool 
         raise ValueError(f"These tensors look like the parts of one batch, not like several batches. {NAME_THEM}")
     loader = getattr(inputs, "iterable", inputs)  # inside a progress bar
     if ordered and isinstance(loader, data.DataLoader):
-        _check_order(loader)
+        _check_order(loader.dataset, loader._index_sampler, loader.in_order or not loader.num_workers)
+    elif ordered and isinstance(loader, _BaseDataLoaderIter):
+        _check_order(loader._dataset, loader._index_sampler, getattr(loader, "_in_order", True))
     # A loader draws a seed for its workers even when it has none.
     with torch.random.fork_rng([], enabled=ordered and isinstance(inputs, data.DataLoader) and not inputs.num_workers):
         items = iter(inputs)
@@ -43,12 +47,11 @@ def batches(inputs: Any, model: nn.Module, batch_size: int = 250, ordered: bool 
 def _batch(item: Any, signature: Signature) -> Batch:
     batch = _read(item, signature)
     if {"input_ids", "attention_mask"} <= signature.names:
-        names = batch.values if batch.by_name else signature.required
-        _check_text(dict(zip(names, batch.values.values(), strict=True)), signature)
+        _check_text(batch.values, signature)
     return batch
 
 
-def _check_text(values: dict[str, Any], signature: Signature) -> None:
+def _check_text(values: Mapping[str, Any], signature: Signature) -> None:
     """Hugging Face's models ignore a key that they do not know, and read padding as text if they get no mask."""
     ids, mask, pad = values.get("input_ids"), values.get("attention_mask"), signature.pad_token
     if any(each is not None and not isinstance(each, torch.Tensor) for each in (ids, mask)):
@@ -97,14 +100,23 @@ def _by_position(parts: list[Any], signature: Signature) -> Batch:
         )
     if len(parts) < count or (count > 1 and not rest and _could_be_labels(parts[-1])):
         raise ValueError(f"The model needs {signature.required}, and a batch may not hold them all. {NAME_THEM}")
-    if rest and signature.optional:
-        following = signature.optional[0]
-        if len(rest) > 1 or (following not in TARGETS and _could_be_argument(rest[0], parts[0], following)):
-            raise ValueError(
-                f"Part {count + 1} of a batch could be the labels, or an argument such as a mask: the model also takes "
-                f"{', '.join(signature.optional[:3])}. {NAME_THEM}"
-            )
-    return Batch(dict(enumerate(arguments)), targets=rest[0] if len(rest) == 1 else None)
+    if rest and (names := _open_arguments(rest, parts[0], signature)):
+        raise ValueError(
+            f"What follows part {count} of a batch could be the labels, or an argument such as a mask: the model also "
+            f"takes {', '.join(names[:3])}. {NAME_THEM}"
+        )
+    return Batch(dict(zip(signature.required, arguments, strict=True)), targets=rest[0] if len(rest) == 1 else None)
+
+
+def _open_arguments(rest: list[Any], x: torch.Tensor, signature: Signature) -> list[str]:
+    """The model's further arguments that the rest of a batch may be meant for."""
+    for following in signature.optional[:1]:
+        if len(rest) > 1 or (following not in TARGETS and _could_be_argument(rest[0], x, following)):
+            return signature.optional
+    # (x, y, index) has one reading, since a keyword does not follow x. (x, table, y) has two.
+    between = len(rest) > 1 and getattr(rest[0], "ndim", 0) > 1
+    names = [name for name in signature.keywords if name not in TARGETS]
+    return [name for name in names if between or any(_could_be_argument(part, x, name) for part in rest)]
 
 
 def _could_be_labels(value: Any) -> bool:
@@ -134,21 +146,31 @@ def _parts_of_one_batch(items: Iterable[Any]) -> bool:
     return first.dtype == torch.int64 and len(rest) in (1, 2) and _could_be_mask(rest[0]) and not _could_be_mask(first)
 
 
-def _check_order(loader: data.DataLoader) -> None:
-    sampler: Any = loader.batch_sampler if loader.batch_sampler is not None else loader.sampler
+def _check_order(dataset: Any, sampler: Any, in_order: bool) -> None:
     if isinstance(sampler, data.BatchSampler):
-        if sampler.drop_last and isinstance(sampler.sampler, Sized) and len(sampler.sampler) % sampler.batch_size:
+        inner = getattr(sampler, "sampler", None)
+        if isinstance(inner, Sized) and getattr(sampler, "drop_last", False) and len(inner) % sampler.batch_size:
             raise ValueError(
                 "The loader drops its last inputs, so the rows would not match yours. Set drop_last=False."
             )
-        sampler = sampler.sampler
+        if type(sampler).__iter__ is data.BatchSampler.__iter__:  # A subclass may sort its batches.
+            sampler = inner
     shuffled = isinstance(sampler, data.RandomSampler | data.SubsetRandomSampler | data.WeightedRandomSampler)
-    if not shuffled and isinstance(sampler, Sized) and not isinstance(sampler, data.SequentialSampler):
+    plain = isinstance(sampler, data.SequentialSampler) or isinstance(dataset, data.IterableDataset)
+    if not shuffled and not plain and isinstance(sampler, Sized):  # One without a length may run only once.
         with torch.random.fork_rng([]):
-            shuffled = getattr(sampler, "shuffle", False) is True or _order(sampler) != _order(sampler)
-    if shuffled or (loader.num_workers and not loader.in_order):
+            order = _order(sampler)
+            shuffled = getattr(sampler, "shuffle", False) is True or order != _order(sampler)
+        plain = order == list(range(len(order)))
+    if shuffled or not in_order:
         raise ValueError("The loader shuffles, so its rows would match none of your labels. Set shuffle=False.")
+    if not plain:
+        warnings.warn(
+            "The rows follow the loader's sampler, so they may not match the data set's. Take your labels from the "
+            "same loader, or leave out the sampler and choose the inputs with a Subset.",
+            stacklevel=4,
+        )
 
 
 def _order(sampler: Any) -> list[Any]:
-    return [np.asarray(indices).tolist() for indices in sampler]
+    return [index for indices in sampler for index in np.ravel(indices).tolist()]

@@ -22,11 +22,11 @@ class Signature:
     takes_any_name: bool
     decodes_labels: bool  # Hugging Face's encoder-decoders make their decoder's input from the labels
     pad_token: int | None = None  # of a Hugging Face model
+    keywords: tuple[str, ...] = ()  # by name only, and able to hold a tensor
 
     @classmethod
     def of(cls, model: nn.Module) -> "Signature":
-        while isinstance(model, nn.DataParallel | nn.parallel.DistributedDataParallel) or "_orig_mod" in model._modules:
-            model = next(model.children())
+        model = _unwrapped(model)
         if isinstance(model, torch.jit.ScriptModule):
             arguments = model.forward.schema.arguments[1:]  # type: ignore[attr-defined]
             positional, needed = [each.name for each in arguments], sum(not a.has_default_value() for a in arguments)
@@ -35,6 +35,11 @@ class Signature:
         by_position = [each for each in parameters if each.kind <= each.VAR_POSITIONAL]
         needed = sum(each.default is each.empty and each.kind != each.VAR_POSITIONAL for each in by_position) or 1
         positional = [each.name for each in by_position]
+        by_name = [
+            each
+            for each in parameters
+            if each.kind > each.VAR_POSITIONAL and not isinstance(each.default, int | float | str)
+        ]
         return cls(
             required=positional[:needed] or ["x"],
             optional=positional[needed:] + (["args"] if positional == ["args"] else []),
@@ -42,19 +47,26 @@ class Signature:
             takes_any_name=any(each.kind == each.VAR_KEYWORD for each in parameters),
             decodes_labels=bool(configured(model, "is_encoder_decoder")),
             pad_token=configured(model, "pad_token_id"),
+            keywords=tuple(each.name for each in by_name),
         )
 
 
 def configured(model: nn.Module, name: str) -> Any:
     """A setting of a Hugging Face model, or None."""
-    return getattr(getattr(model, "config", None), name, None)
+    return getattr(getattr(_unwrapped(model), "config", None), name, None)
+
+
+def _unwrapped(model: nn.Module) -> nn.Module:
+    while isinstance(model, nn.DataParallel | nn.parallel.DistributedDataParallel) or "_orig_mod" in model._modules:
+        model = next(model.children())
+    return model
 
 
 @dataclass(frozen=True)
 class Batch:
-    """A model's arguments, by position or by name, and the targets that came with them."""
+    """A model's arguments under their names, even if it gets them by position, and the targets that came with them."""
 
-    values: Mapping[Any, Any]
+    values: Mapping[str, Any]
     by_name: bool = False
     targets: Any = None
 
@@ -89,7 +101,20 @@ def call(model: nn.Module, batch: Batch) -> torch.Tensor:
     """The model's logits, with an axis for the inputs and one for the classes."""
     weight = next(itertools.chain(model.parameters(), model.buffers(), batch.tensors))
     values = {key: _like(weight, value) for key, value in batch.values.items()}
-    return _with_axes(_logits(_by_name(model, values) if batch.by_name else model(*values.values())), len(batch))
+    try:
+        output = _by_name(model, values) if batch.by_name else model(*values.values())
+    except RuntimeError as error:
+        # Not converted beforehand: a model may need the digits of float64, or scale its bytes itself.
+        types = {
+            x.dtype for x in replace(batch, values=values).tensors if x.is_floating_point() or x.dtype == torch.uint8
+        }
+        if "type" in str(error) and (others := types - {weight.dtype}):
+            raise ValueError(
+                f"The inputs are {others.pop()}, but the model is {weight.dtype}. Convert them with "
+                f".to({weight.dtype}), on the scale that it was trained on."
+            ) from error
+        raise
+    return _with_axes(_logits(output), len(batch))
 
 
 def _like(weight: torch.Tensor, value: Any) -> Any:

@@ -5,6 +5,7 @@ import torch
 from torch import nn
 
 from uqbook.posteriors.calling import Batch, call
+from uqbook.posteriors.classes import check_not_positions
 from uqbook.posteriors.interception import Intercepting, Sharing, unshareable
 from uqbook.posteriors.posterior import Posterior, sample_count
 from uqbook.posteriors.state import batch_seed, in_mode, preserved, seeded, uncompiled
@@ -44,6 +45,7 @@ class Dropout(Posterior):
         with uncompiled():
             with seeded(model, seed), Intercepting():
                 single = call(model, batch)
+                check_not_positions(model, batch, single)
             self._survey = self._survey or survey(model, batch[[0, -1]])
             if self._shared and self._survey.own_masks:
                 raise unshareable(f"The model's {self._survey.own_masks[0]} draws its own masks")

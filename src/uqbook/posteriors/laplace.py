@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from uqbook.posteriors.batches import NO_INPUTS, batches
 from uqbook.posteriors.calling import Batch
-from uqbook.posteriors.last_layer import LastLayer, last_layer, wide_weights
+from uqbook.posteriors.last_layer import LastLayer, drawn_logits, last_layer, wide_weights
 from uqbook.posteriors.posterior import sample_count
 from uqbook.posteriors.precision import without_tf32
 from uqbook.posteriors.state import evaluating
@@ -36,7 +36,8 @@ class Laplace(LastLayer):
             Multi-label targets are refused.
         samples: How many samples, with the single model.
         seed: The draws come from it.
-        prior_precision: Of the Gaussian prior on the last layer. None maximises the marginal likelihood.
+        prior_precision: Of the Gaussian prior on the last layer. None maximises the marginal likelihood, which
+            needs a training set of real size. Sampling warns if the draws then look like noise.
         likelihood: "classification" or "regression". Under regression, `logits` gives the predicted means, and the
             attribute `noise_variance` is the mean squared training error, which the fit takes for the noise.
 
@@ -89,8 +90,25 @@ class Laplace(LastLayer):
             # Drawn once: `predictive_samples` would draw other models for each batch, and return probabilities.
             self.draws = fitted.sample(count, torch.Generator(fitted.mean.device).manual_seed(seed)).detach()
         self.prior_precision, self.factors = fitted.prior_precision.item(), _factors(fitted)
+        self._too_wide = prior_precision is None and not regression and self._are_noise(torch.cat(data.examples))
+
+    def _are_noise(self, features: torch.Tensor) -> bool:
+        """Whether, on training inputs, the draws keep the model's answer far less often than it expects to be right."""
+        weights = torch.cat([self.factors["mean"][None], self.draws[:20]])
+        single, *drawn = (F.pad(z, (int(self._binary), 0)) for z in drawn_logits(self._layer, features, weights))
+        confidence, answers = single.softmax(-1).max(-1)
+        agreement = torch.stack([each.argmax(-1) == answers for each in drawn]).float().mean()
+        # A small data set can give useful draws that are only halfway from chance to that confidence.
+        chance = 1 / single.shape[-1]
+        return bool(agreement - chance < (confidence.mean() - chance) / 4)
 
     def _sample(self, batch: Batch, index: int) -> list[torch.Tensor]:
+        if self._too_wide and index == 0:
+            warnings.warn(
+                "Laplace's draws rarely agree with the model even on its training inputs, so they are mostly noise. "
+                f"Fit it to more data, or pass a prior_precision well above the fitted {self.prior_precision:.2g}.",
+                stacklevel=4,
+            )
         samples = super()._sample(batch, index)
         return [F.pad(sample, (1, 0)) for sample in samples] if self._binary else samples
 
@@ -105,6 +123,7 @@ class _Features:
         self._model, self._regression = model, regression
         self._candidates = [layer for layer in model.modules() if isinstance(layer, nn.Linear)]
         self.squared_error, self.count = 0.0, 0
+        self.examples: list[torch.Tensor] = []  # the first rows of features
         # laplace-torch divides by this length, and later corrects it to the number of rows that came.
         dataset = getattr(loader, "dataset", None)
         self.dataset = dataset if isinstance(dataset, Sized) else [None]
@@ -123,6 +142,8 @@ class _Features:
             if not hasattr(self, "head"):
                 self.head, self._candidates = _plain_copy(self.layer, features, outputs), [self.layer]
             kept, y = observations(batch, outputs, self._regression)
+        if room := ROWS - sum(map(len, self.examples)):
+            self.examples.append(features[kept][:room].clone())
         if self._regression:
             self.squared_error += (outputs[kept] - y).square().sum().item()
             self.count += y.numel()

@@ -8,6 +8,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from uqbook.posteriors.calling import Batch, call
+from uqbook.posteriors.classes import check_not_positions
 from uqbook.posteriors.interception import Intercepting
 from uqbook.posteriors.posterior import Posterior, sample_count
 from uqbook.posteriors.state import batch_seed, uncompiled
@@ -22,11 +23,7 @@ class LastLayer(Posterior):
 
     def _sample(self, batch: Batch, index: int) -> list[torch.Tensor]:
         layer, features, single = last_layer(self._models[0], batch, [self._layer])
-        shape, size = layer.weight.shape, layer.weight.numel()
-        samples = [
-            F.linear(features, draw[:size].view(shape), None if layer.bias is None else draw[size:])
-            for draw in self.draws.to(features)
-        ]
+        samples = drawn_logits(layer, features, self.draws)
         if layer.weight.dtype != features.dtype:
             # The single model's rounding to 16 bits is no disagreement, so every sample gets it.
             rounding = single - F.linear(features, *wide_weights(layer))
@@ -90,10 +87,20 @@ def last_layer(
             found, position = (output == logits[:, None]).all(-1).max(1)
             if found.all():
                 return layer, _wide(features)[torch.arange(len(logits)), position], logits
+    check_not_positions(model, batch, logits)
     raise ValueError(
         "The model must return the output of an nn.Linear layer: remove any softmax or scaling that follows it. For a "
         "model that ends in a convolution, or in several heads, use Dropout or an Ensemble."
     )
+
+
+def drawn_logits(layer: nn.Linear, features: torch.Tensor, draws: torch.Tensor) -> list[torch.Tensor]:
+    """The layer's output with each row of `draws` as its weights and biases."""
+    shape, size = layer.weight.shape, layer.weight.numel()
+    return [
+        F.linear(features, draw[:size].view(shape), None if layer.bias is None else draw[size:])
+        for draw in draws.to(features)
+    ]
 
 
 def wide_weights(layer: nn.Linear) -> list[torch.Tensor]:

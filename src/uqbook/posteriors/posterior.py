@@ -11,12 +11,15 @@ from torch import nn
 from uqbook.measures.decomposition import decompose
 from uqbook.posteriors.batches import NO_INPUTS, batches
 from uqbook.posteriors.calling import Batch, call, configured
+from uqbook.posteriors.classes import check_not_pixels, check_not_positions, check_same_order
+from uqbook.posteriors.interception import Intercepting
 from uqbook.posteriors.precision import without_tf32
-from uqbook.posteriors.state import evaluating
+from uqbook.posteriors.state import evaluating, torch_states, uncompiled
 
 HELD = 1 << 26  # the logits that `measures` holds at once: 256 MB
 ENTROPIES = ("predictive_entropy", "expected_entropy", "mutual_information")
 PROBABILITIES = "The model returns probabilities, not logits. Remove its softmax"
+EACH_LABEL = "for each label uqbook.decompose(logits=torch.stack([0 * z, z], -1), sample_axis=1)"
 
 
 class Posterior:
@@ -56,6 +59,12 @@ class Posterior:
             self._all_equal()
         if _are_probabilities(logits):
             warnings.warn(f"{PROBABILITIES}, or pass this result on as probs=.", stacklevel=2)
+        if self._problem() == "multi_label_classification":
+            warnings.warn(
+                "The model is multi-label, so the softmax of decompose and report does not fit these logits z. Take "
+                f"{EACH_LABEL}.",
+                stacklevel=2,
+            )
         if class_axis is None and logits.ndim > 3:
             warnings.warn(
                 f"These logits have the shape {tuple(logits.shape)}, with the samples on axis 1, but decompose looks "
@@ -81,8 +90,8 @@ class Posterior:
         if (problem := self._problem()) in ("regression", "multi_label_classification"):
             raise ValueError(
                 f"The model is made for {problem.replace('_', ' ')}, so a softmax does not fit its outputs. Take "
-                "z = .logits(...), then uqbook.regression.variances(z.mT, 0) for regression, or for each label "
-                "uqbook.decompose(logits=torch.stack([0 * z, z], -1), sample_axis=1)."
+                "z = .logits(...), then uqbook.regression.variances(z.mT, 0) for regression, or "
+                f"{EACH_LABEL}."
             )
         if "sample_axis" in options:
             raise ValueError("Leave out sample_axis: the posterior knows where its samples are.")
@@ -126,11 +135,12 @@ class Posterior:
         samples = self._sample(batch, index)
         if len(shapes := {tuple(sample.shape[1:]) for sample in samples}) > 1:
             raise ValueError(f"The models' outputs differ in shape, {sorted(shapes)}: they must have the same classes.")
-        varied = len(samples) == 1 or any(not torch.equal(samples[0].cpu(), each.cpu()) for each in samples[1:])
+        varied = len(samples) == 1 or any(_differ(samples[0], each) for each in samples[1:])
         axis, ndim = 1, samples[0].ndim
         if class_axis is not None:
             if not 0 < abs(class_axis) < ndim:
                 raise ValueError(f"class_axis={class_axis} does not fit an output of shape {tuple(samples[0].shape)}.")
+            check_not_pixels(self._models[0], batch, samples[0], class_axis)
             samples, axis = [sample.movedim(class_axis, -1) for sample in samples], ndim - 1
         shape = samples[0].shape
         stacked = torch.empty(*shape[:axis], len(samples), *shape[axis:], dtype=torch.float32, device="cpu")
@@ -152,9 +162,23 @@ class Ensemble(Posterior):
         super().__init__(models)
         if not self._models:
             raise ValueError("An ensemble needs at least one model.")
+        check_same_order(self._models)
+        self._random: set[nn.Module] = set()  # the members that draw random numbers even in evaluation mode
 
     def _sample(self, batch: Batch, index: int) -> list[torch.Tensor]:
-        return [call(model, batch) for model in self._models]
+        samples = [self._without_dropout(model, batch) for model in self._models]
+        check_not_positions(self._models[0], batch, samples[0])
+        return samples
+
+    def _without_dropout(self, model: nn.Module, batch: Batch) -> torch.Tensor:
+        """A bare `F.dropout` ignores the mode. Only such members are intercepted: the others keep their fast paths."""
+        if model not in self._random:
+            before, logits = torch_states(model), call(model, batch)
+            if torch_states(model) == before:
+                return logits
+            self._random.add(model)
+        with uncompiled(), Intercepting():
+            return call(model, batch)
 
 
 def sample_count(samples: int) -> int:
@@ -162,6 +186,10 @@ def sample_count(samples: int) -> int:
     if samples < 2:
         raise ValueError(f"samples counts the single model too, so it must be at least 2, not {samples}.")
     return samples - 1
+
+
+def _differ(one: torch.Tensor, other: torch.Tensor) -> bool:
+    return not torch.equal(one.nan_to_num().cpu(), other.nan_to_num().cpu())  # NaN is unequal to itself.
 
 
 def _are_probabilities(logits: torch.Tensor) -> bool:

@@ -103,9 +103,13 @@ def drawing(model: nn.Module) -> Iterator[list[bytes]]:
     finally:
         if free:
             sys.setprofile(None)
-    python, numpy, *torches = (get() for get, _, _ in _generators(model))
-    found += [bytes(calls if free else np.array(python[1])), bytes(numpy[1]) + bytes(numpy[2])]
-    found += [bytes(state.numpy()) for state in torches]
+    python, numpy = (get() for get, _, _ in _generators(model)[:2])
+    found += [bytes(calls if free else np.array(python[1])), bytes(numpy[1]) + bytes(numpy[2]), *torch_states(model)]
+
+
+def torch_states(model: nn.Module) -> list[bytes]:
+    """The states of torch's generators that the model might draw from."""
+    return [bytes(get().numpy()) for get, _, _ in _generators(model)[2:]]
 
 
 def batch_seed(seed: int, index: int, tensors: Iterable[torch.Tensor]) -> int:

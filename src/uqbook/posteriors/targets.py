@@ -16,7 +16,14 @@ def observations(batch: Batch, outputs: torch.Tensor, regression: bool) -> tuple
     """Which of the outputs (..., classes) count, and their targets: a class or a row of numbers for each."""
     if batch.targets is None:
         raise ValueError(f"A training batch must be (x, y), or a dict with exactly one of the keys {TARGETS}.")
-    y, kept = torch.as_tensor(batch.targets).to(outputs.device), batch.kept(outputs.shape[:-1]).to(outputs.device)
+    try:
+        y = torch.as_tensor(batch.targets)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise ValueError(
+            "The targets are not an array of numbers. Replace each class name by the number of its logit, counted "
+            "from 0, and give a batch's targets as one tensor."
+        ) from error
+    y, kept = y.to(outputs.device), batch.kept(outputs.shape[:-1]).to(outputs.device)
     classes = outputs.shape[-1]
     one_each = y.shape in (kept.shape, (*kept.shape, 1))
     if not (y.shape == outputs.shape or (one_each and (classes == 1 or not regression))):
