@@ -75,12 +75,15 @@ def test_a_segmentation_network(run, monkeypatch):
     check_page("pixels.html", logits[:, 1:].softmax(-1), masks[:, 1:])
 
 
-def test_a_forest(run):
+@pytest.mark.parametrize("names", [["virginica", "versicolor", "setosa"], [10, 2, 1]])
+def test_a_forest(run, names):
     iris = load_iris(as_frame=True)
-    x, y = iris.data.iloc[:, :2], iris.target_names[::-1][iris.target]
+    x, y = iris.data.iloc[:, :2], np.array(names)[iris.target]
     found = run(FOREST, X_train=x[::2], y_train=y[::2], X_test=x[1::2], y_test=y[1::2])
     np.testing.assert_allclose(found["probs"].mean(1), found["forest"].predict_proba(x[1::2]))
     assert f"{found['forest'].score(x[1::2], y[1::2]):.1%}" in Path("forest.html").read_text(encoding="utf-8")
+    with pytest.raises(ValueError, match=f"never saw the classes .*{names[2]}"):
+        run(FOREST, X_train=x[:100], y_train=y[:100], X_test=x, y_test=y)
 
 
 def test_a_language_model(run, monkeypatch):
