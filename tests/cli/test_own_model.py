@@ -10,25 +10,8 @@ from typer.testing import CliRunner
 
 import uqbook
 from uqbook.cli import own_model
-from uqbook.files import predictions
 
-pytestmark = pytest.mark.filterwarnings("ignore:3 samples are too few")
-
-RNG = np.random.default_rng(0)
-LABELS = RNG.integers(4, size=150)
-LOGITS = 1.5 * np.eye(4)[LABELS, None] + RNG.normal(size=(150, 1, 4)) + RNG.normal(size=(150, 3, 4))
-OOD = 2 * RNG.normal(size=(40, 3, 4))
-
-
-@pytest.fixture(autouse=True)
-def files(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(predictions, "BLOCK_INPUTS", 64)
-    np.save("z.npy", LOGITS)
-    np.savez("run.npz", logits=LOGITS, labels=LABELS, noise=OOD)
-    for n in range(3):
-        pd.DataFrame(LOGITS[:, n]).to_csv(f"m{n}.csv")
-        np.savetxt(f"noise-{n}.csv", OOD[:, n], delimiter=",")
+pytestmark = [pytest.mark.usefixtures("saved"), pytest.mark.filterwarnings("ignore:3 samples are too few")]
 
 
 def invoke(command):
@@ -45,38 +28,46 @@ def table(command):
 
 
 @pytest.mark.parametrize("source", ["z.npy", "run.npz:logits", "m0.csv m1.csv m2.csv", "m*.csv"])
-def test_measure_prints_every_measure(source):
+def test_measure_prints_every_measure(saved, source):
     found = table(f"measure {source} --logits")
-    expected = pd.DataFrame({"input": range(150), **uqbook.decompose(logits=LOGITS)})
+    expected = pd.DataFrame({"input": range(150), **uqbook.decompose(logits=saved.logits)})
     pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=1e-12)
 
 
-def test_named_columns_and_what_was_read():
+def test_named_columns_and_what_was_read(saved):
     for n in range(3):
-        frame = pd.DataFrame(LOGITS[:, n], columns=list("abcd")).assign(
-            shift=OOD[0, 0, 0] + LABELS, photo=range(7, 157)
+        frame = pd.DataFrame(saved.logits[:, n], columns=list("abcd")).assign(
+            shift=saved.ood[0, 0, 0] + saved.labels, photo=range(7, 157)
         )
         frame.to_csv(f"m{n}.csv", index=False)
     result = invoke("measure m*.csv --logits --skip-columns shift --id-column photo")
     found = pd.read_csv(io.StringIO(result.stdout))
-    np.testing.assert_allclose(found["EU(C2)"], uqbook.decompose(logits=LOGITS)["EU(C2)"])
+    np.testing.assert_allclose(found["EU(C2)"], uqbook.decompose(logits=saved.logits)["EU(C2)"])
     assert found.input.tolist() == list(range(7, 157))
     assert "3 members, 150 inputs, classes a, b, c, d" in result.stderr
     assert "Left out: column 'shift'." in result.stderr
 
 
-def test_chosen_measures_under_another_rule():
+def test_chosen_measures_under_another_rule(saved):
     found = table("measure z.npy --logits --rule renyi:2 -m au-a,EU(C3) -m expected_entropy")
     assert list(found) == ["input", "AU(A)", "EU(C3)", "expected_entropy"]
-    np.testing.assert_allclose(found["AU(A)"], -np.log((special.softmax(LOGITS[:, 0], axis=-1) ** 2).sum(axis=-1)))
+    np.testing.assert_allclose(
+        found["AU(A)"], -np.log((special.softmax(saved.logits[:, 0], axis=-1) ** 2).sum(axis=-1))
+    )
 
 
-def test_pixels_get_a_column_for_each_position():
-    np.save("pixels.npy", LOGITS.reshape(5, 5, 6, 3, 4).transpose(0, 3, 4, 1, 2))
+def test_pixels_get_a_column_for_each_position(saved):
+    np.save("pixels.npy", saved.logits.reshape(5, 5, 6, 3, 4).transpose(0, 3, 4, 1, 2))
     found = table("measure pixels.npy --logits --sample-axis 1 --class-axis 2").set_index(
         ["input", "position_1", "position_2"]
     )
-    assert found["EU(C2)"][1, 2, 3] == pytest.approx(uqbook.decompose(logits=LOGITS[45])["EU(C2)"])
+    assert found["EU(C2)"][1, 2, 3] == pytest.approx(uqbook.decompose(logits=saved.logits[45])["EU(C2)"])
+
+
+def test_class_names_from_json(saved):
+    Path("config.json").write_text('{"id2label": {"1": "b", "0": "a", "2": "c", "3": "d"}}', encoding="utf-8")
+    expected = ["abcd"[k] for k in special.softmax(saved.logits, axis=-1).mean(axis=1).argmax(axis=1)]
+    assert table("measure z.npy --logits --classes config.json").prediction.tolist() == expected
 
 
 def test_names_stay_text_in_a_spreadsheet():
@@ -88,8 +79,8 @@ def test_names_stay_text_in_a_spreadsheet():
 
 
 @pytest.mark.parametrize("out", ["", "--out old.csv"])
-def test_a_fault_in_the_last_block_leaves_no_output(out):
-    np.save("z.npy", np.concatenate([LOGITS, np.full((1, 3, 4), np.nan)]))
+def test_a_fault_in_the_last_block_leaves_no_output(saved, out):
+    np.save("z.npy", np.concatenate([saved.logits, np.full((1, 3, 4), np.nan)]))
     Path("old.csv").write_text("precious", encoding="utf-8")
     before = set(Path().iterdir())
     result = invoke(f"measure z.npy --logits {out}")
@@ -98,8 +89,8 @@ def test_a_fault_in_the_last_block_leaves_no_output(out):
     assert set(Path().iterdir()) == before
 
 
-def test_probabilities_as_logits_warn():
-    np.save("p.npy", special.softmax(LOGITS, axis=-1))
+def test_probabilities_as_logits_warn(saved):
+    np.save("p.npy", special.softmax(saved.logits, axis=-1))
     with pytest.warns(UserWarning, match="p.npy was given as logits"):
         own_model.measure(["p.npy"], logits=True, out=Path("out.csv"))
 

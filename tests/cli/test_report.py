@@ -10,25 +10,12 @@ from typer.testing import CliRunner
 
 import uqbook
 from uqbook.cli import report
-from uqbook.files import predictions
 
-pytestmark = pytest.mark.filterwarnings("ignore:3 samples are too few", "ignore:There is only one sample")
-
-RNG = np.random.default_rng(0)
-LABELS = RNG.integers(4, size=150)
-LOGITS = 1.5 * np.eye(4)[LABELS, None] + RNG.normal(size=(150, 1, 4)) + RNG.normal(size=(150, 3, 4))
-OOD = 2 * RNG.normal(size=(40, 3, 4))
-
-
-@pytest.fixture(autouse=True)
-def files(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(predictions, "BLOCK_INPUTS", 64)
-    np.save("z.npy", LOGITS)
-    np.savez("run.npz", logits=LOGITS, labels=LABELS, noise=OOD)
-    for n in range(3):
-        pd.DataFrame(LOGITS[:, n]).to_csv(f"m{n}.csv")
-        np.savetxt(f"noise-{n}.csv", OOD[:, n], delimiter=",")
+pytestmark = [
+    pytest.mark.usefixtures("saved"),
+    pytest.mark.filterwarnings("ignore:3 samples are too few", "ignore:There is only one sample"),
+]
+RNG = np.random.default_rng(1)
 
 
 def invoke(command):
@@ -46,9 +33,9 @@ def invoke(command):
         "m*.csv --ood noise-0.csv --ood noise-1.csv --ood noise-2.csv",
     ],
 )
-def test_report_equals_the_python_call(sources):
+def test_report_equals_the_python_call(saved, sources):
     assert invoke(f"{sources} --logits --labels run.npz:labels --out page.html").exception is None
-    expected = uqbook.report(logits=LOGITS, labels=LABELS, ood={"noise": OOD})
+    expected = uqbook.report(logits=saved.logits, labels=saved.labels, ood={"noise": saved.ood})
     page = Path("page.html").read_text(encoding="utf-8")
     assert '<span class="name">noise</span>' in page
     assert all(f"{threshold}</b>" in page for threshold in expected.recommendations.threshold)
@@ -73,11 +60,11 @@ def page_of(command):
         ((25, 2, 3), (3, 0, 4, 1, 2), 3, "--class-axis 1"),
     ],
 )
-def test_the_printed_code_runs_on_the_files_that_it_was_made_from(shape, order, members, options):
-    array = LOGITS.reshape(*shape, 3, 4).transpose(order)
+def test_the_printed_code_runs_on_the_files_that_it_was_made_from(saved, shape, order, members, options):
+    array = saved.logits.reshape(*shape, 3, 4).transpose(order)
     for n, values in enumerate(array[:members] if members else [array]):
         np.save(f"file{n}.npy", values)
-    np.save("y.npy", LABELS.reshape(shape))
+    np.save("y.npy", saved.labels.reshape(shape))
     page = page_of(f"file*.npy --logits --labels y.npy {options}")
     loaded = [np.load(file) for file in sorted(Path().glob("file*.npy"))]
     namespace = {"members": loaded} if members > 1 else {"logits": loaded[0]}
@@ -93,9 +80,9 @@ def figures(page):
 
 
 @pytest.mark.parametrize("labels", ["y.npy", "y.csv"])
-def test_tokens_with_padding_equal_the_python_call(labels):
-    logits, ood = LOGITS.reshape(25, 6, 3, 4).swapaxes(1, 2), OOD.reshape(20, 2, 3, 4).swapaxes(1, 2)
-    tags, mask = np.where(np.arange(150) % 7, LABELS, -100).reshape(25, 6), np.arange(40).reshape(20, 2) % 4 < 3
+def test_tokens_with_padding_equal_the_python_call(saved, labels):
+    logits, ood = saved.logits.reshape(25, 6, 3, 4).swapaxes(1, 2), saved.ood.reshape(20, 2, 3, 4).swapaxes(1, 2)
+    tags, mask = np.where(np.arange(150) % 7, saved.labels, -100).reshape(25, 6), np.arange(40).reshape(20, 2) % 4 < 3
     np.savez("tokens.npz", logits=logits, noise=ood, mask=mask)
     np.save("y.npy", tags)
     np.savetxt("y.csv", tags, fmt="%d", delimiter=",")
@@ -108,7 +95,7 @@ def test_tokens_with_padding_equal_the_python_call(labels):
     assert "Which measure suits tokens.npz?" in page
 
 
-def test_own_scores_and_ids_without_labels_equal_the_python_call():
+def test_own_scores_and_ids_without_labels_equal_the_python_call(saved):
     ids, own, own_ood = [f"#{n}, b.png" for n in range(150)], RNG.normal(size=150).round(3), RNG.normal(size=40) + 3
     Path("ids.txt").write_text("\n".join(ids), encoding="utf-8")
     pd.DataFrame({"other": 1, "far": own}).to_csv("own.csv")
@@ -116,7 +103,7 @@ def test_own_scores_and_ids_without_labels_equal_the_python_call():
     scores = "--score far=own.csv:far --ood-score far=own-ood.txt"
     page = page_of(f"z.npy --logits --ood run.npz:noise --ids ids.txt --name Net {scores}")
     expected = uqbook.report(
-        logits=LOGITS, ood={"noise": OOD}, ids=ids, scores={"far": own}, ood_scores={"far": own_ood}
+        logits=saved.logits, ood={"noise": saved.ood}, ids=ids, scores={"far": own}, ood_scores={"far": own_ood}
     )
     assert figures(page) == figures(html.unescape(expected._repr_html_()))
     assert "Which measure suits Net?" in page
@@ -125,11 +112,33 @@ def test_own_scores_and_ids_without_labels_equal_the_python_call():
 @pytest.mark.parametrize(
     "stored", ['{"id2label": {"1": "b", "0": "a", "2": "c", "3": "d"}, "dim": 8}', '{"b": 1, "a": 0, "c": 2, "d": 3}']
 )
-def test_class_names_as_a_dict(stored):
+def test_class_names_as_a_dict(saved, stored):
     Path("names.json").write_text(stored, encoding="utf-8")
     page = page_of("z.npy --logits --labels run.npz:labels --classes names.json")
-    expected = uqbook.report(logits=LOGITS, labels=LABELS, classes=list("abcd"))
+    expected = uqbook.report(logits=saved.logits, labels=saved.labels, classes=list("abcd"))
     assert figures(page) == figures(html.unescape(expected._repr_html_()))
+
+
+IDS = [f"{n}.png" for n in range(150)]
+
+
+def test_ids_from_a_column_are_used_and_listed(saved):
+    pd.DataFrame({"label": saved.labels, "photo": IDS}).to_csv("y.csv")
+    result = invoke("z.npy --logits --labels y.csv --ids y.csv:photo --out page.html")
+    assert "Read y.csv:photo: ids 0.png, ..., 149.png." in result.stderr
+    expected = uqbook.report(logits=saved.logits, labels=saved.labels, ids=IDS)
+    assert figures(Path("page.html").read_text(encoding="utf-8")) == figures(html.unescape(expected._repr_html_()))
+
+
+@pytest.mark.parametrize(
+    "sources", ["named.csv --labels run.npz:labels", "z.npy --labels y.csv", "m0.csv --labels y.csv"]
+)
+def test_ids_in_another_order_are_refused(saved, sources):
+    pd.DataFrame(saved.logits[:, 0], IDS).to_csv("named.csv")
+    pd.DataFrame({"label": saved.labels, "photo": IDS}).to_csv("y.csv")
+    Path("ids.txt").write_text("\n".join(IDS[::-1]), encoding="utf-8")
+    message = str(invoke(f"{sources} --logits --ids ids.txt --out page.html").exception)
+    assert "in another order" in message and "ids.txt" in message
 
 
 def test_scores_in_another_order_than_the_predictions_are_refused():
@@ -159,12 +168,12 @@ def test_refusals(command, cause):
     assert not Path("page.html").exists()
 
 
-def test_risk_reaches_the_page_and_the_code_stacks_the_members():
+def test_risk_reaches_the_page_and_the_code_stacks_the_members(saved):
     page = page_of("m*.csv --logits --labels run.npz:labels --risk 0.4")
     assert "For at most 40% errors" in page
-    names = {"members": list(LOGITS.swapaxes(0, 1))}
+    names = {"members": list(saved.logits.swapaxes(0, 1))}
     for code in re.findall(r"<pre><code>(.*?)</code>", page.partition('id="decisions"')[2], re.DOTALL):
         exec(html.unescape(code), names)
-    expected = uqbook.report(logits=LOGITS, labels=LABELS, risk=0.4).decisions
+    expected = uqbook.report(logits=saved.logits, labels=saved.labels, risk=0.4).decisions
     assert names["accept"].mean() == expected.accepted["risk"]
     assert names["in_set"].shape == names["calibrated"].shape == (150, 4)

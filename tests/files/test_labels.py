@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from uqbook.files.ids import Column
 from uqbook.files.labels import class_numbers, read_labels
 from uqbook.files.locations import locate
 from uqbook.files.names import read_names
@@ -52,6 +53,21 @@ def test_one_hot_names_that_do_not_match(tmp_path):
         read_labels(locate(tmp_path / "y.csv"), PREDICTIONS, None)
 
 
+@pytest.mark.parametrize("above", ["c,a,b\nbool,bool,bool", "c,a,b\nx,y,z", "Labels,,\nis_c,is_a,is_b\n0/1,0/1,0/1"])
+def test_units_do_not_replace_the_header(tmp_path, above):
+    np.savetxt(tmp_path / "y.csv", np.eye(3)[Y][:, [2, 0, 1]], fmt="%d", delimiter=",", header=above, comments="")
+    assert read_labels(locate(tmp_path / "y.csv"), PREDICTIONS, list("abc")).tolist() == Y.tolist()
+
+
+@pytest.mark.parametrize(
+    ("row", "flaw"), [("0,l,0", ", column 2 holds 'l'"), ("0,1,", ", column 3 holds ''"), ("1,1,0", " marks 2 classes")]
+)
+def test_a_bad_one_hot_cell_is_named(tmp_path, row, flaw):
+    (tmp_path / "y.csv").write_text(f"a,b,c\n0,0,1\n1,0,0\n{row}\n0,1,0\n1,0,0\n", encoding="utf-8")
+    with pytest.raises(ValueError, match=f"line 4{flaw}"):
+        read_labels(locate(tmp_path / "y.csv"), PREDICTIONS, list("abc"))
+
+
 def test_dummies_without_a_class_that_never_occurs(tmp_path):
     pd.get_dummies(list("caacc")).to_csv(tmp_path / "y.csv", index=False)
     assert read_labels(locate(tmp_path / "y.csv"), PREDICTIONS, list("abc")).tolist() == [2, 0, 0, 2, 2]
@@ -86,8 +102,9 @@ def test_a_leading_zero_is_a_header_only_beside_predictions_from_pandas(tmp_path
 
 def test_labels_in_another_order_are_refused(tmp_path):
     pd.DataFrame({"label": Y, "id": list("abdce")}).to_csv(tmp_path / "y.csv")
+    known = replace(PREDICTIONS, row_names=[Column("m.csv", "id", list("abcde"), True)])
     with pytest.raises(ValueError, match="another order: row 3"):
-        read_labels(locate(tmp_path / "y.csv"), replace(PREDICTIONS, id_columns=[list("abcde")]), None)
+        read_labels(locate(tmp_path / "y.csv"), known, None)
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,10 @@ def read(tmp_path):
     return read
 
 
+def ids(matrix):
+    return {column.name: column.cells for column in matrix.row_names if column.is_id}
+
+
 @pytest.mark.parametrize("probs", [False, True])
 @pytest.mark.parametrize("writer", WRITERS)
 def test_every_writer_gives_the_same_values(tmp_path, writer, probs):
@@ -88,7 +92,7 @@ def test_spreadsheet_margins(read, text):
 
 def test_names_and_ids_are_kept(read):
     matrix = read('file,"a, b",c\n007,0.5,1.5\n=x,2.5,0.5\ny,1.5,0.5\n')
-    assert (matrix.classes, matrix.ids) == (["a, b", "c"], {"file": ["007", "=x", "y"]})
+    assert (matrix.classes, ids(matrix)) == (["a, b", "c"], {"file": ["007", "=x", "y"]})
 
 
 @pytest.mark.parametrize(
@@ -150,6 +154,10 @@ def test_what_is_ambiguous_or_broken_is_refused(read, text, cause):
         {"loss": -np.log(PROBS[:, 0])},
         {"energy": LOGITS.sum(1)},
         {"beta": 0.5},
+        {"is_ood": 0},
+        {"rep": -1},
+        {"sentiment": [-1, 0, 1, 0] * 2},
+        {"cluster": [-1, 4, 2, 0] * 2},
     ],
 )
 def test_a_doubtful_column_must_be_named(read, extra):
@@ -159,6 +167,20 @@ def test_a_doubtful_column_must_be_named(read, extra):
     np.testing.assert_array_equal(read(text, skip_columns=[name]).values, LOGITS)
     np.testing.assert_array_equal(read(text, columns=["dog, small", "sea*,cat"]).values, LOGITS[:, ::-1])
     assert read(text, columns=["*"]).classes == [*NAMES, name]
+
+
+def test_whole_numbers_stand_out_in_a_few_rows(read):
+    with pytest.raises(ValueError, match="'cluster' holds whole numbers"):
+        read(pd.DataFrame(LOGITS[:3], columns=NAMES).assign(cluster=[-1, 0, 1]).to_csv(index=False))
+
+
+@pytest.mark.parametrize("fixed", [0, -10000])
+def test_a_class_may_have_one_logit_throughout(read, fixed):
+    for frame in (pd.DataFrame({"no": fixed, "yes": LOGITS[:, 0]}), pd.DataFrame(LOGITS).assign(**{"3": fixed})):
+        np.testing.assert_array_equal(read(frame.to_csv(index=False)).values, frame)
+    frame = pd.DataFrame(LOGITS, columns=NAMES).assign(other=float(fixed))
+    with pytest.warns(UserWarning, match=f"'other' is {fixed} throughout"):
+        np.testing.assert_array_equal(read(frame.to_csv(index=False)).values, frame)
 
 
 def test_a_column_outside_a_series_is_doubtful(read):
@@ -187,12 +209,12 @@ def test_a_class_may_have_no_name(read):
 
 def test_columns_go_by_number_without_a_header(read):
     matrix = read("0.5,a,7,1.5\n2.5,b,7,3.5\n", id_column="2", skip_columns=["3"])
-    assert (matrix.values.tolist(), matrix.ids) == ([[0.5, 1.5], [2.5, 3.5]], {"2": ["a", "b"]})
+    assert (matrix.values.tolist(), ids(matrix)) == ([[0.5, 1.5], [2.5, 3.5]], {"2": ["a", "b"]})
 
 
 def test_all_that_is_left_out_is_listed(read):
     matrix = read("Results\n# by me\nid,a,b,seed,\n#metoo,0.5,1.5,3,\n#remark\nx,2.5,0.5,3,\n,,,,\n")
-    assert matrix.ids == {"id": ["#metoo", "x"]}
+    assert ids(matrix) == {"id": ["#metoo", "x"]}
     assert matrix.left_out == [
         "line 1 ('Results')",
         "line 2 ('# by me')",

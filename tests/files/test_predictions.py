@@ -54,7 +54,7 @@ def test_layouts(read, arrays, axes):
         ([Z[:, 0], Z[:-1, 1]], {}, r"different shapes.*m1.npy has \(29, 5\).*m0.npy has \(30, 5\)"),
         ([Z[:, 0, 0]], {}, "binary model"),
         ([Z[..., :1]], {}, "one class"),
-        ([Z[None]], {}, "Name its axes"),
+        ([Z[None]], {}, r"Name its axes: --sample-axis -2 for \(inputs, positions, samples"),
         ([Z, Z], {}, "one stacked file alone"),
         ([Z], {"sample_axis": 3}, "cannot be 3"),
         ([Z], {"sample_axis": 2}, "both axis 2"),
@@ -163,6 +163,26 @@ def test_strays_in_a_folder(tmp_path, capsys):
     assert "Left out: m2.parquet." in capsys.readouterr().err
     (tmp_path / "vit.npy").rename(tmp_path / "ood.npy")
     with pytest.raises(ValueError, match="ood.npy is not named like the other members"):
+        expand(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("members", "strays"),
+    [
+        ("resnet vit convnext", "ensemble_mean ood"),
+        ("test0 test1 test2", "ood0 ood1 ood2"),
+        ("test", "val"),
+        ("ensemble_a ensemble_b", "ensemble_mean"),
+        ("resnet_ood vit_avgpool_ood label_smoothing_ood", "ood_labels"),
+    ],
+)
+def test_a_folder_of_members_and_other_files_is_refused(tmp_path, members, strays):
+    for name in members.split():
+        (tmp_path / f"{name}.csv").write_bytes(b"x")
+    assert len(expand(tmp_path)) == len(members.split())
+    for name in strays.split():
+        (tmp_path / f"{name}.csv").write_bytes(b"x")
+    with pytest.raises(ValueError, match=".*".join([*strays.split(), "not named like"])):
         expand(tmp_path)
 
 

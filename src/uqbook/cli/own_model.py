@@ -70,10 +70,11 @@ def measure(
 
     read = _reader(logits, probs, sample_axis, class_axis, header, index, columns, skip_columns, id_column)
     members = [member for file in files for member in expand(file)]
+    names_file = None if classes is None else locate(classes, ".json")
     if out is not None:
-        check_destination(out, [file.path for file in (*members, *map(locate, filter(None, [classes])))])
+        check_destination(out, [file.path for file in (*members, names_file) if file])
     predictions = read(members)
-    names = None if classes is None else read_names(locate(classes), predictions.classes)
+    names = None if names_file is None else read_names(names_file, predictions.classes)
     predictions = predictions.in_order(names or [])
     if doubt := predictions.doubt():
         warnings.warn(doubt, stacklevel=1)

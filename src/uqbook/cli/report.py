@@ -55,7 +55,9 @@ def report(
         str | None, Option(metavar="FILE", help="Class names, one on each line or as a JSON dict.")
     ] = None,
     name: Annotated[str | None, Option(help="The model's name for the header; by default its file's.")] = None,
-    ids: Annotated[str | None, Option(metavar="FILE", help="A name for each input, one on each line.")] = None,
+    ids: Annotated[
+        str | None, Option(metavar="FILE", help="A name for each input, one on each line. FILE:NAME picks a column.")
+    ] = None,
     score: Annotated[
         list[str] | None,
         Option(metavar="NAME=FILE", help="Your own score for each input, higher where less sure. May be repeated."),
@@ -91,7 +93,7 @@ def report(
 ) -> None:
     """Write a one-file HTML report on which measure suits a model."""
     from uqbook.files.arrays import read_array
-    from uqbook.files.extras import read_ids, read_json_names, read_numbers
+    from uqbook.files.extras import read_numbers, with_ids
     from uqbook.files.labels import read_labels
     from uqbook.files.locations import BINARY, TEXT, expand, locate
     from uqbook.files.names import read_names
@@ -104,11 +106,8 @@ def report(
         raise ValueError(f"{out} is named like a data file, which the page would replace. Name it *.html.")
     check_destination(out)
     test = read(members)
-    names = test.class_names
-    if classes is not None and classes.lower().endswith(".json"):
-        names = read_json_names(Path(classes).expanduser(), test.classes, ignore_index)
-    elif classes is not None:
-        names = read_names(locate(classes), test.classes)
+    test = test if ids is None else with_ids(locate(ids), test)
+    names = test.class_names if classes is None else read_names(locate(classes, ".json"), test.classes, ignore_index)
     test = test.in_order(names or [])
     truth, label_names = None, None
     if labels is None and ignore_index is not None:
@@ -141,7 +140,7 @@ def report(
         key: gather(outputs, ood_mask[k] if ood_mask else None, {each: files[k] for each, files in ood_own.items()})
         for k, (key, outputs) in enumerate(sets.items())
     }
-    result = analyse(given, others, names, test.ids if ids is None else read_ids(locate(ids)), options)
+    result = analyse(given, others, names, test.ids, options)
     result.save(out)
     for caution in result.cautions:
         warnings.warn(caution, stacklevel=1)

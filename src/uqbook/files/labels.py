@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from uqbook.files.arrays import read_array
+from uqbook.files.ids import Column, check_order, distinct
 from uqbook.files.locations import Location
 from uqbook.files.predictions import ModelOutputs
 from uqbook.files.tables import Row, number, read_table, split_columns
-from uqbook.files.words import key, listed, places, role, row_id, say, stems
+from uqbook.files.words import key, listed, places, plain, role, row_id, say, stems
 from uqbook.measures.arrays import as_numpy
 
 IGNORE_HINT = " If it marks what has no label, give ignore_index={0} (--ignore-index {0})."
@@ -33,16 +34,19 @@ def class_numbers(
     """The class of each input, pixel or token, in one row. It is -1 where the label is `ignore`."""
     labels, inputs, classes = as_numpy(values), len(predictions), predictions.classes
     if labels.shape == (*predictions.shape, classes) and labels.dtype.kind in "biuf":
-        if not (np.isin(labels, (0, 1)).all() and (labels.sum(axis=-1) == 1).all()):
-            raise ValueError(f"{source} has a column for each class but is not one-hot. Give one label for each input.")
+        if not (sound := np.isin(labels, (0, 1)).all(axis=-1) & (labels.sum(axis=-1) == 1)).all():
+            raise ValueError(
+                f"{source} has a column for each class, but row {sound.argmin()} (counting from 0) is not one-hot. "
+                "Give one label for each input."
+            )
         return labels.argmax(axis=-1).reshape(-1)
     if labels.squeeze().ndim > 1 and labels.squeeze().shape != tuple(n for n in predictions.shape if n > 1):
         raise ValueError(f"{source} has shape {labels.shape}, where labels of shape {predictions.shape} are needed.")
     if labels.size != inputs:
         swapped = " It matches the number of samples: check the sample axis." * (labels.size == predictions.samples > 1)
         raise ValueError(f"{source} has {labels.size:,} labels, but the predictions have {inputs:,} inputs.{swapped}")
-    distinct, which = np.unique((labels.astype(str) if labels.dtype == object else labels).ravel(), return_inverse=True)
-    cells = [key(label) for label in distinct.tolist()]
+    unique, which = np.unique((labels.astype(str) if labels.dtype == object else labels).ravel(), return_inverse=True)
+    cells = [key(label) for label in unique.tolist()]
     ignored = {} if ignore is None else {key(ignore): -1}
     by_number = {str(k): k for k in range(classes)}
     # logit_0, logit_1, logit_10, logit_2 are class numbers out of order. V1, V2, V3 are just names.
@@ -85,19 +89,17 @@ def _from_text(location: Location, predictions: ModelOutputs, names: Sequence[st
     if len(rows) == 1 and len(rows[0].cells) == inputs:
         rows = [Row(rows[0].line, [cell]) for cell in rows[0].cells]
     start = _first_label(location, rows, predictions, names)
-    header, cells = split_columns(location.path, rows[start - 1].cells if start else sheet.comment, rows[start:])
-    heads = header or [f"{k + 1}" for k in range(len(cells))]
-    columns = _label_columns(location, header, cells, predictions)
+    head = _header(location, rows[:start], len(rows[-1].cells), names)
+    header, cells = split_columns(location.path, head.cells if head else sheet.comment, rows[start:])
+    columns = _label_columns(location, header, cells, [row.line for row in rows[start:]], predictions)
     values = np.array([cells[k] for k in columns]).T
     if len(columns) > 1 and len(predictions.shape) == 1:
         values = np.array([[number(key(cell)) for cell in row] for row in values], dtype=float)
-        values = _by_class(str(location), values, header and [header[k] for k in columns], predictions.classes, names)
+        values = by_class(str(location), values, header and [header[k] for k in columns], predictions.classes, names)
     labels = class_numbers(values, str(location), predictions, names, ignore)
-    rest = [k for k in range(len(cells)) if k not in columns]
-    ids = [cells[k] for k in rest if k == 0 or role(heads[k]) == "id" or len(set(cells[k])) == inputs > 9]
-    check_order(location, [[row_id(cell) for cell in column] for column in ids], predictions.id_columns)
+    others = check_other_columns(location, header, cells, columns, predictions)
     where = f" under {listed([repr(header[k]) for k in columns])}" if header else ""
-    left_out = [*map(str, rows[:start][:-1]), *sheet.left_out] + [f"column {heads[k] or k + 1!r}" for k in rest]
+    left_out = [str(row) for row in rows[:start] if row is not head] + sheet.left_out + others
     say(f"Read {location}: {len(labels):,} labels{where}.", left_out)
     return labels
 
@@ -129,14 +131,28 @@ def _first_label(location: Location, rows: list[Row], predictions: ModelOutputs,
     return max(extra, 0)
 
 
+def _header(location: Location, rows: list[Row], width: int, names: Sequence[str] | None) -> Row | None:
+    """Among a title, a header and units, the header has the most different cells, and then the most known ones."""
+
+    def merit(row: Row) -> tuple[bool, int, int]:
+        known = sum(cell in (location.key, *(names or ())) or bool(cell and role(cell)) for cell in row.cells)
+        return len(row.cells) in (width, width - 1), len(set(row.cells)), known
+
+    return max(rows, key=merit, default=None)
+
+
+def column_headed(location: Location, header: list[str] | None) -> int:
+    if header is None or location.key not in header:
+        raise ValueError(f"{location.path} has no column headed {location.key!r}.")
+    return header.index(location.key)
+
+
 def _label_columns(
-    location: Location, header: list[str] | None, cells: list[list[str]], predictions: ModelOutputs
+    location: Location, header: list[str] | None, cells: list[list[str]], lines: list[int], predictions: ModelOutputs
 ) -> list[int]:
     """One column of labels, or one for each class or token."""
     if location.key is not None:
-        if location.key not in (header or ()) or header is None:
-            raise ValueError(f"{location.path} has no column headed {location.key!r}.")
-        return [header.index(location.key)]
+        return [column_headed(location, header)]
     roles = [role(name) for name in header] if header else [None] * len(cells)
     if len(predictions.shape) > 1:
         return [k for k in range(len(cells)) if roles[k] != "id"]
@@ -153,34 +169,45 @@ def _label_columns(
         return [1]
     example = Location(location.path, header[-1] if header else "label")
     raise ValueError(
-        f"{location.path} has {len(cells)} columns and is not one-hot. Name the labels by header: {example}."
+        f"{location.path} has {len(cells)} columns and is not one-hot{_flaw({k: cells[k] for k in found}, lines)}. "
+        f"Give each row one 1 among 0s, or name the labels by header: {example}."
     )
 
 
-def _by_class(
+def _flaw(columns: dict[int, list[str]], lines: list[int]) -> str:
+    """The first cell or row that spoils a table which is one-hot for the most part."""
+    columns = {k: cells for k, cells in columns.items() if 2 * sum(key(c) in ("0", "1") for c in cells) > len(cells)}
+    rows = [dict(zip(columns, map(key, row), strict=True)) for row in zip(*columns.values(), strict=True)]
+    bad = [n for n, row in enumerate(rows) if [cell for cell in row.values() if cell != "0"] != ["1"]]
+    if len(columns) < 2 or not 0 < 2 * len(bad) < len(rows):
+        return ""
+    row = rows[bad[0]]
+    odd = [f", column {k + 1} holds {cell[:40]!r}" for k, cell in row.items() if cell not in ("0", "1")]
+    return f": line {lines[bad[0]]}" + (odd[0] if odd else f" marks {list(row.values()).count('1')} classes")
+
+
+def by_class(
     source: str, values: np.ndarray, header: list[str] | None, classes: int, names: Sequence[str] | None
 ) -> np.ndarray:
     """One-hot columns in the order of the classes. pandas writes none for a class that does not occur."""
     order = header and (places(header, names or [""], source) or places(header, list(map(str, range(classes))), source))
     if header and not order:
         warnings.warn(
-            f"{source}: {listed(header)} were taken for the classes in order. To match by name, give --classes.",
+            f"{source}: {listed(header)} were taken for the classes in order. To match by name, "
+            "give the class names (classes=, --classes).",
             stacklevel=2,
         )
     return values @ np.eye(classes)[order] if order else values
 
 
-def check_order(location: Location, own: list[list[str]], wanted: Sequence[list[str]]) -> None:
-    """Row numbers from different sources need not agree, since a shuffled test split keeps its old ones."""
-    pairs = [(ids, other) for ids in own for other in wanted]
-    if any(ids == other and "".join(ids[:3]) not in "0123" and len(set(ids)) == len(ids) for ids, other in pairs):
-        return
-    for ids, other in pairs:
-        if ids != other and (set(ids) == set(other) or any(number(name) is None for name in set(ids) & set(other))):
-            row = next(row for row in range(len(ids)) if ids[row] != other[row])
-            raise ValueError(
-                f"{location.path} lists other inputs, or in another order: row {row + 1} is {ids[row]!r}, but "
-                f"{other[row]!r} in the predictions. Sort both alike or, if the rows do match, delete that column."
-            )
-    if pairs and not any(ids == other for ids, other in pairs):
-        say(f"The ids in {location.path} are not those of the predictions, so the rows are matched by position.")
+def check_other_columns(
+    location: Location, header: list[str] | None, cells: list[list[str]], used: list[int], predictions: ModelOutputs
+) -> list[str]:
+    """Compare the columns that were not used with the predictions' ids and texts, and list them."""
+    rest = {k: header[k] if header else "" for k in range(len(cells)) if k not in used}
+    own = []
+    for k, name in rest.items():
+        is_id = k == 0 or (bool(header) and role(name) == "id") or (len(cells[k]) > 9 and distinct(cells[k]))
+        own.append(Column(str(location.path), plain(name), list(map(row_id, cells[k])), is_id))
+    check_order(own, predictions.row_names)
+    return [f"column {name or k + 1!r}" for k, name in rest.items()]

@@ -8,11 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from uqbook.files.words import say
+from uqbook.files.words import listed, say
 
 BINARY = (".npy", ".npz", ".pt", ".pth", ".safetensors")
 TEXT = (".csv", ".tsv", ".txt", ".dat")
-_NO_MEMBER = re.compile(r"(?<![a-z])(label|target|truth|ood|mean|average|avg|ensemble|copy|backup)", re.IGNORECASE)
+_NO_MEMBER = re.compile(
+    r"(?<![a-z])(label|target|truth|ood|mean|average|avg|ensemble|copy|backup|(?:train|val|valid|validation)(?![a-z]))"
+    r"(?!.?(?:smooth|teacher|pool))"  # These make the names of methods.
+)
 
 
 @dataclass(frozen=True)
@@ -34,16 +37,16 @@ class Location:
         return self.suffix in TEXT
 
 
-def locate(argument: str | Path) -> Location:
-    """The one file that an argument names."""
+def locate(argument: str | Path, *also: str) -> Location:
+    """The one file that an argument names. It may `also` have these suffixes."""
     path, key = _split(str(argument))
     location = Location(Path(path).expanduser(), key)
     if not location.path.exists():
         raise ValueError(f"{location.path} does not exist.")
     if location.path.is_dir():
         raise ValueError(f"{location.path} is a folder, where one file is needed.")
-    if location.suffix not in BINARY + TEXT:
-        raise ValueError(f"{location.path} is of a kind that cannot be read. Save it as {', '.join(BINARY + TEXT)}.")
+    if location.suffix not in (kinds := BINARY + TEXT + also):
+        raise ValueError(f"{location.path} is of a kind that cannot be read. Save it as {', '.join(kinds)}.")
     if location.path.stat().st_size == 0:
         raise ValueError(f"{location.path} is empty.")
     return location
@@ -63,15 +66,19 @@ def expand(argument: str | Path) -> list[Location]:
         return [locate(argument)]
     if not found:
         raise ValueError(f"There are no files of predictions at {argument}.")
-    patterns = [re.sub(r"\d+", "0", item.name) for item in found]
-    usual, count = Counter(patterns).most_common(1)[0]
-    for item, pattern in zip(found, patterns, strict=True):
-        if pattern != usual and count > 1:
-            problem = f"{item} is not named like the other members at {argument}"
-            if set(_NO_MEMBER.findall(pattern)) - set(_NO_MEMBER.findall(usual)):
-                raise ValueError(f"{problem}. List the members, or give a pattern that fits them alone.")
-            warnings.warn(f"{problem}, and was read as one.", stacklevel=2)
-    return [locate(str(Location(item, key))) for item in sorted(found, key=_natural)]
+    found.sort(key=_natural)
+    marks = {item: sorted(_NO_MEMBER.findall(str(item).lower())) for item in found}
+    if strays := [str(item) for item in found if marks[item] != min(marks.values(), key=len)]:
+        raise ValueError(
+            f"{listed(strays)} {'is' if len(strays) == 1 else 'are'} not named like the other members at {argument}. "
+            "List the members, or give a pattern that fits them alone."
+        )
+    patterns = {item: re.sub(r"\d+", "0", item.name) for item in found}
+    usual, count = Counter(patterns.values()).most_common(1)[0]
+    for item in found:
+        if patterns[item] != usual and count > 1:
+            warnings.warn(f"{item} is not named like the other members, and was read as one.", stacklevel=2)
+    return [locate(str(Location(item, key))) for item in found]
 
 
 def ordered_like(members: Sequence[Location], model: Sequence[Location]) -> list[Location]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from uqbook.files.ids import Column, distinct
 from uqbook.files.tables import Row, number, read_table, split_columns
 from uqbook.files.words import listed, plain, role, row_id
 
@@ -32,8 +33,7 @@ class Layout:
 class Matrix(NamedTuple):
     values: np.ndarray  # (inputs, classes)
     classes: list[str] | None
-    ids: dict[str, list[str]]  # by the column's name
-    others: dict[str, list[str]]  # labels and texts, which also tell whether two members have the same rows
+    row_names: list[Column]  # ids first, then the labels and texts, which also show shuffled rows
     left_out: list[str]
 
 
@@ -69,14 +69,13 @@ def read_matrix(path: Path, *, probs: bool, layout: Layout) -> Matrix:
     _check_cells(path, rows[headed:], {k: cells[k] for k in classes}, values)
     _check_rows(path, rows, sheet.gaps, cells[ids[0]] if ids else None, values[:, classes])
     if not (probs or chosen):  # Probabilities are checked by their sum.
-        _check_logits(path, {k: header[k] if header else "" for k in classes}, kinds, values)
+        _check_logits(path, {k: header[k] if header else "" for k in classes}, kinds, values, rows[-1].cells)
     rest = [k for k in range(len(cells)) if k not in {*classes, *ids[:1]}]
-    telling = [k for k in rest if kinds[k] == "label" or (kinds[k] == "text" and len(set(cells[k])) == len(values))]
+    telling = [k for k in rest if kinds[k] in ("label", "text") or (kinds[k] in (None, "note") and distinct(cells[k]))]
     return Matrix(
         values[:, classes],
         header and [header[k] for k in classes],
-        {plain(names[k]): [row_id(cell) for cell in cells[k]] for k in ids},
-        {plain(names[k]): cells[k] for k in telling},
+        [Column(str(path), plain(names[k]), list(map(row_id, cells[k])), k in ids) for k in ids + telling],
         [*map(str, sheet.rows[:start]), *sheet.left_out, *(f"column {names[k] or k + 1!r}" for k in rest)],
     )
 
@@ -133,7 +132,7 @@ def _kind(name: str | None, cells: list[str], values: np.ndarray) -> str | None:
         return called or "text"
     constant = len(numbers) > 1 and numbers.min() == numbers.max() > 0
     # 0.0 throughout is a reference logit, and y is a class of the alphabet.
-    counts = _whole(numbers) and (numbers.any() or "." not in cells[0].replace(",", "."))
+    counts = _whole(numbers) and (numbers.any() or not _decimal(cells[0]))
     counts = counts and (name != "y" or len(set(numbers)) > 2)
     share = called == "statistic" and ((numbers >= 0) & (numbers <= 1)).all()
     return called if constant or counts or share or (called == "note" and missing.any()) else None
@@ -198,11 +197,15 @@ def _check_rows(path: Path, rows: list[Row], gaps: list[int], ids: list[str] | N
         raise ValueError(f"{path}: line {again[0]} repeats the header. Delete it.")
 
 
-def _check_logits(path: Path, names: dict[int, str], kinds: list[str | None], values: np.ndarray) -> None:
+def _check_logits(
+    path: Path, names: dict[int, str], kinds: list[str | None], values: np.ndarray, last_row: list[str]
+) -> None:
     """Any number passes for a logit, so refuse a column that is unlike the others."""
     series = [k for k, name in names.items() if _SERIES.fullmatch(plain(name)) and not role(name)]
     logits = values[:, list(names)]
-    fractional, wide = _fractional(logits[:, ~_whole(logits)]), ((logits < 0) | (logits > 1)).mean() > 0.25
+    wide, rest = ((logits < 0) | (logits > 1)).mean() > 0.25, logits[:, ~_whole(logits)]
+    # In a few rows, whole numbers stand out only beside many decimals.
+    fractional = len(values) > 2 and _fractional(rest if len(values) >= 5 else (100 * rest).round(6))
     for k, name in names.items():
         if kinds[k] == "class":
             continue
@@ -210,14 +213,22 @@ def _check_logits(path: Path, names: dict[int, str], kinds: list[str | None], va
         positive = len(values) > 5 and wide and low >= 0 and high > 0
         subject = f"{path}: column {name or k + 1!r}"
         remedy = "Name the classes with --columns, or leave it out with --skip-columns."
-        if len(values) >= 5 and fractional and _whole(values[:, k]) and 0 <= low < high:
+        # A reference class has the logit 0 throughout, and one that is ruled out a very low one.
+        fixed = fractional and low == high and (low == 0 or -np.inf < low <= -100)
+        like_class = len(names) == 2 or k in series
+        if fractional and _whole(values[:, k]) and not (fixed and (like_class or not name or _decimal(last_row[k]))):
             raise ValueError(f"{subject} holds whole numbers, like labels or ids. {remedy}")
         if called == "statistic" or (len(series) > 1 and k not in series):
             raise ValueError(f"{subject} is not named like a class. {remedy}")
         if positive and (called == "amount" or high <= 1 or low == high):
             raise ValueError(f"{subject} stays between {low:.3g} and {high:.3g}, unlike the other logits. {remedy}")
-        if (positive and len(values) >= 20) or (called and low == high == 0):
-            warnings.warn(f"{subject} is never negative, but was read as a class. {remedy}", stacklevel=2)
+        if (positive and len(values) >= 20) or (fixed and (called or not like_class)):
+            oddity = f"is {low:g} throughout" if fixed else "is never negative"
+            warnings.warn(f"{subject} {oddity}, but was read as a class. {remedy}", stacklevel=2)
+
+
+def _decimal(cell: str) -> bool:
+    return "." in cell or "," in cell
 
 
 def _numbers(cells: list[str]) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The names of the classes, in the order of the predictions' columns."""
 
 import csv
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,13 +14,22 @@ from uqbook.measures.arrays import as_numpy
 _HEADERS = {"name", "names", "class", "classes", "class_name", "class_names", "label", "labels", "category"}
 
 
-def read_names(location: Location, classes: int) -> list[str]:
-    """One name on each line, all on one line, or a table of number and name."""
-    names = class_names(
-        _from_text(location, classes) if location.is_text else read_array(location), str(location), classes
-    )
+def read_names(location: Location, classes: int, ignore: int | None = None) -> list[str]:
+    """An array, JSON, or text: one name on each line, all on one line, or a table of number and name."""
+    read = _from_json if location.suffix == ".json" else read_array
+    values = _from_text(location, classes) if location.is_text else read(location)
+    names = class_names(values, str(location), classes, ignore)
     say(f"Read {location}: classes {listed(names)}.")
     return names
+
+
+def _from_json(location: Location) -> Any:
+    """A list, a dict of number and name, or a model's config.json with its id2label."""
+    try:
+        stored = json.loads("\n".join(read_lines(location.path)))
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{location} is not JSON: {error}.") from None
+    return stored.get("id2label", stored) if isinstance(stored, dict) else stored
 
 
 def _from_text(location: Location, classes: int) -> list[str]:

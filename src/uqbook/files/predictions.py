@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from uqbook.files.arrays import read_array, read_stored
+from uqbook.files.ids import Column, check_member
 from uqbook.files.locations import Location
 from uqbook.files.matrices import Layout, Matrix, read_matrix
 from uqbook.files.values import check_block, could_be_probabilities
@@ -18,6 +19,11 @@ from uqbook.measures.arrays import as_numpy
 
 BLOCK_VALUES = 2**21
 BLOCK_INPUTS = 2**14
+LAYOUTS = (
+    "{samples}-2 for (inputs, positions, samples, classes), as a posterior's logits() gives them; "
+    "{samples}1 for (inputs, samples, positions, classes); "
+    "or {samples}1 and {classes}2 for (inputs, samples, classes, height, width)"
+)
 _JOIN = "Join members with torch.stack(members, dim=1), or batches with torch.cat(batches), and save that."
 
 
@@ -37,7 +43,7 @@ class ModelOutputs:
     samples: int
     classes: int
     class_names: list[str] | None = None
-    id_columns: Sequence[list[str]] = ()
+    row_names: Sequence[Column] = ()
     axes: tuple[int | None, int] = (-2, -1)  # of samples and classes as the user has them; None for a file a member
 
     def __len__(self) -> int:
@@ -45,7 +51,7 @@ class ModelOutputs:
 
     @property
     def ids(self) -> list[str] | None:
-        return self.id_columns[0] if self.id_columns else None
+        return next((column.cells for column in self.row_names if column.is_id), None)
 
     @property
     def name(self) -> str:
@@ -137,9 +143,9 @@ def read_predictions(
         say(f"{files[0]} is no text table, so all of its columns are classes.")
     read = replace(_assemble(arrays, probs), axes=(axis, -1 if class_axis is None else class_axis))
     if class_axis not in (0, -2):  # A transposed table has the inputs' names in its header.
-        ids = [ids for table in tables.values() for ids in table.ids.values() if sample_axis is None]
+        rows = [column for table in tables.values() for column in table.row_names if sample_axis is None]
         names = next((table.classes for table in tables.values() if table.classes), None)
-        read = replace(read, class_names=names, id_columns=ids)
+        read = replace(read, class_names=names, row_names=rows)
     left_out = dict.fromkeys(item for table in tables.values() for item in table.left_out)
     say(f"Read {listed(list(map(str, files)))}: {_summary(read)}.", list(left_out))
     return read
@@ -188,7 +194,8 @@ def _sample_axis(
             )
         return None
     if len(shape) > 3 or class_axis not in (None, -1, 2):
-        raise ValueError(f"{name} has shape {shape}. Name its axes with --sample-axis and --class-axis.")
+        layouts = LAYOUTS.format(samples="--sample-axis ", classes="--class-axis ")
+        raise ValueError(f"{name} has shape {shape}. Name its axes: {layouts}.")
     if shape[1] > max(shape[0], 20):
         warnings.warn(
             f"{name} was read as {shape[0]} inputs with {shape[1]} samples each. "
@@ -234,22 +241,10 @@ def _assemble(arrays: list[NamedArray], probs: bool) -> ModelOutputs:
 
 def _aligned(file: Location, table: Matrix, tables: dict[Location, Matrix]) -> np.ndarray:
     """A member's values, with its columns matched by name to those before it. Their rows must agree."""
-    for other, first in tables.items():
-        shared = [name for name in table.ids if name in first.ids]
-        pairs = [(table.ids[name], first.ids[name]) for name in shared]
-        if not any(shared) and min(len(table.ids), len(first.ids)) > len(shared):  # The ids go by different names.
-            pairs.append(([*table.ids.values()][-1], [*first.ids.values()][-1]))
-        # Labels and texts may differ, but the same ones in another order show that the rows were shuffled.
-        alike = [(own, first.others[name]) for name, own in table.others.items() if name in first.others]
-        pairs += [(own, ids) for own, ids in alike if sorted(own) == sorted(ids)]
-        for own, ids in pairs:
-            if own != ids and len(own) == len(ids):
-                row = next(row for row in range(len(own)) if own[row] != ids[row])
-                raise ValueError(
-                    f"The members list different inputs: row {row + 1} is {own[row]!r} in {file}, "
-                    f"but {ids[row]!r} in {other}. Give each the same inputs in the same order."
-                )
-        if shared and set(table.ids) <= set(first.ids) and set(table.others) <= set(first.others):
+    for first in tables.values():
+        if first is not table:
+            check_member(table.row_names, first.row_names)
+        if {column.name for column in table.row_names} <= {column.name for column in first.row_names} - {""}:
             break  # The members between were compared with this one.
     other, names = next(((other, first.classes) for other, first in tables.items() if first.classes), (file, None))
     if not (names and table.classes) or names == table.classes or len(names) != len(table.classes):

@@ -15,7 +15,7 @@ ROLES = {
     "amount": r"(\w+_)?(loss|time|weight)|lr|age|duration|latency",
     "statistic": r"(\w+_)?(conf(idence)?|entropy|uncertainty|margin|msp|nll)|score|energy|temperature|accuracy|"
     r"(max|top1?|pred)_?(p|prob\w{0,7}|logit|score)|(p|prob|logit)_?max|prob(a|ability)?",
-    "note": r"notes?|comments?|remarks?",
+    "note": r"(\w+_)?(notes?|comments?|remarks?)",
     "id": r"|unnamed:[_ ][\d.]+|level_\d|#|(\w+_)?(id|idx|index|uu?id)|"
     r"row|input|image|sample|name|file(_?name)?|path",
 }
