@@ -12,7 +12,7 @@ import uqbook
 from uqbook.reporting import bootstrap, inputs
 from uqbook.reporting.quality import ece
 from uqbook.reporting.rankings import Task
-from uqbook.reporting.thresholds import recommend
+from uqbook.reporting.thresholds import recommend, separates
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -162,6 +162,27 @@ def test_a_lucky_leader_is_passed_over_but_a_real_one_is_not():
         assert recommend(task, np.arange(600) % 2 == 0, 0.9, behind=())["measure"] == chosen
 
 
+@pytest.mark.parametrize("copies", [1, 30])
+@pytest.mark.parametrize(("hits", "false", "shown"), [(8, 5, True), (5, 5, False), (0, 20, False)])
+def test_the_difference_of_the_flagged_shares_is_tested(hits, false, shown, copies):
+    # Of 10 OOD and 20 test inputs. Fisher's p is 0.007 for 8 and 5, and 0.23 for 5 and 5.
+    flagged = np.r_[np.arange(10) < hits, np.arange(20) < false].repeat(copies)
+    owners = np.arange(30).repeat(copies)
+    task = Task("ood", "x", pd.DataFrame({"own": flagged}), owners < 10, owners if copies > 1 else None)
+    assert separates(task, flagged) == shown
+
+
+def test_overlapping_intervals_do_not_discredit_a_threshold(tmp_path):
+    own = []
+    for size, flagged in ((40, 5), (20, 8)):
+        checking = np.random.default_rng(0).permutation(size) >= size // 2
+        own.append(np.where(checking, checking.cumsum() <= flagged, size == 20))
+    report = uqbook.report(logits=LOGITS[:40], ood=LOGITS[40:60], scores={"own": own[0]}, ood_scores={"own": own[1]})
+    advice = report.recommendations.iloc[0]
+    assert (advice.reached, advice.value) == (0.8, 0.25) and advice.high > advice.reached_low
+    assert "Do not rely on it" not in text(report, tmp_path)
+
+
 def test_own_scores_are_ranked_and_can_be_recommended(tmp_path):
     energy = [-special.logsumexp(each, axis=-1).mean(axis=1) for each in (LOGITS, OOD)]
     distance = [RNG.normal(size=400) - 9, RNG.normal(size=150) - 3]
@@ -218,7 +239,7 @@ def test_a_confident_model_keeps_the_digits_of_its_baseline_and_warns_of_float32
     expected = uqbook.decompose(logits=logits, rule="zero-one")["AU(B)"]
     np.testing.assert_allclose(report.scores["1 - max softmax"], expected, rtol=1e-10)
     assert report.recommendations.threshold[0] < 1e-12
-    assert "float32 cannot apply the threshold" in report.cautions[-1]
+    assert any("float32 cannot apply the threshold" in caution for caution in report.cautions)
 
 
 def test_each_accuracy_says_where_it_is_from(tmp_path):

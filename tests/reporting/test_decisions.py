@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from bs4 import BeautifulSoup
 from scipy import special
 from sklearn.metrics import log_loss
@@ -33,6 +34,10 @@ def section(report, tmp_path):
         ("logits", LOGITS.astype("float32"), {}),
         ("logits", LOGITS[:, :1], {}),
         ("logits", LOGITS.transpose(1, 0, 2), {"sample_axis": 0}),
+        ("logits", torch.tensor(LOGITS).bfloat16(), {}),
+        ("logits", torch.tensor(LOGITS, requires_grad=True), {}),
+        ("logits", list(torch.tensor(LOGITS).half().unbind(1)), {"sample_axis": 0}),
+        ("probs", list(PROBS.swapaxes(0, 1)), {"sample_axis": 0}),
         ("probs", 1.005 * PROBS, {}),
         ("probs", 0.9 * VOTES + 0.025, {}),
     ],
@@ -45,7 +50,8 @@ def test_the_code_gives_the_figures(units, values, axes):
         exec(code, names := {units: values})
         found |= names
     checking, wrong = (report.scores.half == "check").to_numpy(), (report.scores.prediction != LABELS).to_numpy()
-    assert [found["accept"].mean(), wrong[found["accept"]].mean()] == pytest.approx([risk.accepted, risk.error])
+    accept = np.asarray(found["accept"])
+    assert [accept.mean(), wrong[accept].mean()] == pytest.approx([risk.accepted, risk.error])
     assert risk.error < 0.05
     inside = found["in_set"][checking]
     assert inside[np.arange(400), LABELS[checking]].mean() == sets.coverage
@@ -60,6 +66,23 @@ def test_the_page_shows_the_code_and_the_values_of_the_library(tmp_path):
     assert value["temperature"] == pytest.approx(uqbook.calibration.temperature(LOGITS[half], LABELS[half]), rel=5e-3)
     exact = uqbook.calibration.conformal_threshold(PROBS[half], LABELS[half], 0.95)
     assert 0.9998 * exact < value["conformal"] < exact
+
+
+def test_a_certified_threshold_that_float32_cannot_apply():
+    report = uqbook.report(logits=30 * LOGITS.mean(axis=1, keepdims=True) + LOGITS, labels=LABELS, risk=0.04)
+    value = report.decisions.value["risk"]
+    assert np.float32(1) - np.float32(value) == 1
+    assert any(f"float32 cannot apply the certified threshold {value}" in each for each in report.cautions)
+
+
+@pytest.mark.parametrize(("scale", "fails"), [(20, False), (300, True)])
+def test_a_conformal_threshold_that_float32_cannot_apply(scale, fails):
+    logits = scale * LOGITS[:, :1] + LOGITS
+    report = uqbook.report(logits=logits, labels=LABELS, risk=0.05)
+    rough = torch.tensor(logits).float().softmax(-1).mean(1).double().numpy()
+    exact, value = special.softmax(logits, axis=-1).mean(axis=1), report.decisions.value["conformal"]
+    assert value < 1e-6 and ((rough >= value) != (exact >= value)).any() == fails
+    assert any("float32 cannot apply the conformal" in each for each in report.cautions) == fails
 
 
 def test_all_the_scores_together_spend_five_per_cent(monkeypatch):

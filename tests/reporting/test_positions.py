@@ -51,6 +51,22 @@ def test_positions_that_are_left_out_play_no_part(marks):
     assert (report.scores.groupby("input").half.nunique() == 1).all()
 
 
+@pytest.mark.parametrize(
+    ("units", "padding"), [("logits", np.nan), ("logits", -np.inf), ("probs", np.nan), ("probs", 0)]
+)
+def test_the_code_runs_on_padded_predictions(units, padding):
+    values = np.where(KEPT[..., None, None], LOGITS if units == "logits" else special.softmax(LOGITS, axis=-1), padding)
+    report = uqbook.report(
+        **{units: channels_first(values)}, labels=np.where(KEPT, LABELS, -100), ignore_index=-100, risk=0.2, **PIXELS
+    )
+    advice, names = report.recommendations.iloc[0], {units: channels_first(values)}
+    with np.errstate(all="ignore"):
+        for code in (*report.decisions.code, advice.code):
+            exec(code, names)
+    assert names["accept"][KEPT][report.scores.half == "check"].mean() == advice.reached
+    assert not names["accept"][~KEPT].any() and not names["in_set"].transpose(0, 2, 3, 1)[~KEPT].any()
+
+
 def test_an_ignored_label_among_plain_inputs():
     logits, labels, kept = LOGITS.reshape(-1, 6, 3), LABELS.ravel(), KEPT.ravel()
     report = uqbook.report(logits=logits, labels=np.where(kept, labels, -100), ignore_index=-100)
@@ -99,7 +115,7 @@ def test_padding_in_an_ood_set():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ({"logits": channels_first(LOGITS)}, "name their axes"),
+        ({"logits": channels_first(LOGITS)}, r"axes: sample_axis=-2 for \(inputs, positions, samples, classes\)"),
         ({"logits": LOGITS[:, :, :, :5]}, "name their axes"),  # as wide as there are samples
         ({"labels": LABELS.swapaxes(1, 2), "sample_axis": 3}, r"needs \(60, 4, 5\)"),
         ({"labels": np.where(KEPT, LABELS, 255)}, "ignore_index=255"),

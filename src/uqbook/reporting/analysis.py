@@ -50,19 +50,20 @@ def analyse(
             wanted = options.tpr if task.name == "ood" else options.coverage
             behind = set(table["measure"][table["verdict"] == BEHIND])
             row = thresholds.recommend(task, np.concatenate([halves[name] for name in used]), wanted, behind)
-            row["code"] = snippet(scoring, outputs, row["measure"], row["threshold"], flags=task.name == "ood")
+            row["code"] = snippet(scoring, given, row["measure"], row["threshold"], flags=task.name == "ood")
             advice.append(row | _cost(test, ~halves[TEST], row["measure"], row["threshold"]))
 
     rankings = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
     qualities = [quality.quality(test.models[model], given.owners, np.random.default_rng(seed)) for model in models]
     errors = examples.errors(test, names, ids)
+    decided = decisions.decide(test, scoring, halves[TEST], float(options.risk), seed)
     found = Findings(
         quality=pd.DataFrame(qualities, index=pd.Index(models, name="model"), columns=quality.COLUMNS),
         rankings=rankings[["task", "subject", *rankings.columns[:-2]]],
         recommendations=pd.DataFrame(advice, columns=thresholds.COLUMNS),
-        decisions=decisions.decide(test, scoring, halves[TEST], float(options.risk), seed),
+        decisions=decided,
         scores=_scores(sets, halves),
-        cautions=cautions(test, ood, names, advice),
+        cautions=cautions(test, ood, names, advice, decided),
         test=test,
         ood=ood,
         tasks=tasks,

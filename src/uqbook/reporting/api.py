@@ -2,15 +2,17 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 from uqbook.files.names import class_names
-from uqbook.files.predictions import ModelOutputs, from_array
+from uqbook.files.predictions import LAYOUTS, ModelOutputs, from_array
 from uqbook.measures.arrays import as_numpy
 from uqbook.measures.rules import Rule
 from uqbook.reporting.analysis import analyse
 from uqbook.reporting.findings import Options
+from uqbook.reporting.frames import check_index, class_header, in_class_order
 from uqbook.reporting.inputs import check_ood, select
 from uqbook.reporting.result import Report
 
@@ -50,12 +52,13 @@ def report(
 
     Args:
         logits: Logits, (inputs, samples, classes), as an array or a tensor, for up to 250,000 inputs that the model
-            was not trained on. Tokens as (inputs, samples, positions, classes) need `sample_axis=1`, and pixels as
-            (inputs, samples, classes, height, width) also `class_axis=2`. Give either these or `probs`.
+            was not trained on. Tokens or pixels as a posterior gives them, (inputs, positions, samples, classes), have
+            `sample_axis=-2`. (inputs, samples, positions, classes) needs `sample_axis=1`, and (inputs, samples,
+            classes, height, width) also `class_axis=2`. Give either these or `probs`.
         probs: Probabilities, likewise.
         labels: The true class of each input: its number from 0, a one-hot row, or one of the names in `classes`.
             For tokens or pixels, class numbers shaped (inputs, positions) or (inputs, height, width). Without labels,
-            only OOD detection is judged.
+            only OOD detection is judged. The columns of a one-hot DataFrame are matched to the classes by name.
         ood: The same samples' predictions on OOD inputs, in the same units and layout, or a dict of such sets by name.
         classes: The names of the classes: in order, or as a dict from number to name (`id2label`) or the reverse.
         name: The model's name, for the page's header.
@@ -107,18 +110,27 @@ def report(
         raise ValueError('Give your scores as a dict by name, such as scores={"energy": values}.')
     options = Options(name, coverage, tpr, rule, smoothing, seed, risk)
     units = "probs" if logits is None else "logits"
-    array = as_numpy(probs if logits is None else logits, units)
+    given = probs if logits is None else logits
+    header = class_header(given, units, class_axis)
+    check_index(given, {"labels": labels, "ids": ids, "mask": mask} | dict(scores or {}))
+    array = as_numpy(given, units)
     axis = _sample_axis(array.shape, labels, class_axis) if sample_axis is None else sample_axis
 
-    def wrap(values: Any, source: str) -> ModelOutputs:
-        values = as_numpy(values, source)
-        return from_array(values, source, probs=logits is None, sample_axis=axis, class_axis=class_axis)
+    def wrap(values: Any, source: str, header: list[str] | None) -> ModelOutputs:
+        read = from_array(
+            as_numpy(values, source), source, probs=logits is None, sample_axis=axis, class_axis=class_axis
+        )
+        return replace(read, class_names=header)
 
-    outputs = wrap(array, units)
-    named = ood if isinstance(ood, Mapping) else {} if ood is None else {"OOD": ood}
-    sets = {str(key): wrap(values, f"ood[{key!r}]") for key, values in named.items()}
+    outputs = wrap(array, units, header)
+    names = header if classes is None else class_names(classes, "classes", outputs.classes, ignore_index)
+    outputs = outputs.in_order(names or [])
+    sets = {}
+    for key, values in (ood if isinstance(ood, Mapping) else {} if ood is None else {"OOD": ood}).items():
+        source = f"ood[{key!r}]"
+        sets[str(key)] = wrap(values, source, class_header(values, source, class_axis)).in_order(names or [])
     check_ood(outputs, sets)
-    names = None if classes is None else class_names(classes, "classes", outputs.classes, ignore_index)
+    labels = in_class_order(labels, outputs, names)
     own = {str(key): values for key, values in (scores or {}).items()}
     test = select(outputs, labels=labels, names=names, ignore_index=ignore_index, mask=mask, scores=own, seed=seed)
 
@@ -143,10 +155,8 @@ def _sample_axis(shape: tuple[int, ...], labels: Any, class_axis: int) -> int:
     rest = shape[:-1]
     fitting = [axis for axis in range(len(rest)) if rest[:axis] + rest[axis + 1 :] == wanted]
     if class_axis % len(shape) != len(rest) or fitting != [len(rest) - 1]:
-        raise ValueError(
-            f"The predictions have shape {shape}, so name their axes: sample_axis=1 for (inputs, samples, positions, "
-            "classes), and also class_axis=2 for (inputs, samples, classes, height, width)."
-        )
+        layouts = LAYOUTS.format(samples="sample_axis=", classes="class_axis=")
+        raise ValueError(f"The predictions have shape {shape}, so name their axes: {layouts}.")
     return -2
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from uqbook.reporting.bootstrap import count_inputs, means
 from uqbook.reporting.rankings import ENOUGH
@@ -16,12 +17,21 @@ TOO_ALIKE = 1e-3
 FLOAT32_NOISE = 1e-6  # what a few operations on numbers near 1 lose
 
 
-def cautions(test: Scored, ood: Mapping[str, Scored], names: Sequence[str], advice: list[dict[str, Any]]) -> list[str]:
+def cautions(
+    test: Scored, ood: Mapping[str, Scored], names: Sequence[str], advice: list[dict[str, Any]], decisions: pd.DataFrame
+) -> list[str]:
     doubts = [scored.given.doubt() for scored in (test, *ood.values())]
     found = [*filter(None, doubts), *_samples(test), *_infinite(test, ood), *_sizes(test, ood)]
     if test.given.labels is not None:
         found += [*_errors(test), *_accuracy(test, test.given.labels, names)]
-    return [*found, *_ood(test, ood), *_fragile(test, ood, advice)]
+    found += _ood(test, ood)
+    for row in advice:
+        sets = [test, ood[row["subject"]]] if row["task"] == "ood" else [test]
+        found += _fragile(sets, row["measure"], row["threshold"], "threshold")
+    if len(decisions):
+        found += _fragile([test], decisions["measure"]["risk"], decisions["value"]["risk"], "certified threshold")
+        found += _fragile_sets(test, decisions["value"]["conformal"])
+    return found
 
 
 def _called(name: str) -> str:
@@ -120,7 +130,7 @@ def _accuracy(test: Scored, labels: np.ndarray, names: Sequence[str]) -> Iterato
 
 
 def _ood(test: Scored, ood: Mapping[str, Scored]) -> Iterator[str]:
-    is_padded = test.given.owners is not None and test.given.available < len(test.given.outputs)
+    is_padded = test.given.owners is not None and test.given.is_partial
     for name, scored in ood.items():
         if scored.scores.equals(test.scores):
             yield f"The {_called(name)} has the very same predictions as the test set. Is it the right file?"
@@ -131,17 +141,28 @@ def _ood(test: Scored, ood: Mapping[str, Scored]) -> Iterator[str]:
             )
 
 
-def _fragile(test: Scored, ood: Mapping[str, Scored], advice: list[dict[str, Any]]) -> Iterator[str]:
-    for row in advice:
-        measure, threshold = row["measure"], row["threshold"]
-        if measure in test.given.own_scores or np.isinf(threshold):
-            continue
-        sets = [test, ood[row["subject"]]] if row["task"] == "ood" else [test]
-        noise = FLOAT32_NOISE * max(1, threshold)
-        near = np.concatenate([np.abs(scored.scores[measure] - threshold) < noise for scored in sets])
-        if threshold < 10 * FLOAT32_NOISE or near.sum() > max(2, len(near) / 100):
-            yield (
-                f"float32 cannot apply the threshold {threshold} on {measure}: its rounding errors, up to about "
-                f"{noise:.0e}, would decide. Compute the score with uqbook.decompose, which works in float64, and "
-                "from logits if you have them."
-            )
+def _fragile(sets: list[Scored], measure: str, threshold: float, called: str) -> Iterator[str]:
+    if measure in sets[0].given.own_scores or not np.isfinite(threshold):
+        return
+    noise = FLOAT32_NOISE * max(1, threshold)
+    scores = np.concatenate([scored.scores[measure] for scored in sets])
+    if threshold < 10 * FLOAT32_NOISE or _crowded(scores, threshold, noise):
+        yield (
+            f"float32 cannot apply the {called} {threshold} on {measure}: its rounding errors, up to about "
+            f"{noise:.0e}, would decide. Compute the score with uqbook.decompose, which works in float64, and "
+            "from logits if you have them."
+        )
+
+
+def _fragile_sets(test: Scored, threshold: float) -> Iterator[str]:
+    """A small probability is no difference of large numbers, so it keeps its digits until it underflows."""
+    chances = np.exp(-test.models["average"]["nll"].to_numpy())
+    if threshold < float(np.finfo(np.float32).tiny) or _crowded(chances, threshold, FLOAT32_NOISE * threshold):
+        yield (
+            f"float32 cannot apply the conformal threshold {threshold}: its rounding would decide which classes are "
+            "listed. Compute the probabilities in float64, as the code beside it does."
+        )
+
+
+def _crowded(values: np.ndarray, threshold: float, noise: float) -> bool:
+    return bool((np.abs(values - threshold) < noise).sum() > max(2, len(values) / 100))

@@ -55,7 +55,7 @@ def _certified(test: Scored, scoring: Scoring, at: np.ndarray, risk: float) -> d
     inside = accepted[measure]
     value = _short(cuts[measure], scores[measure][inside].max())
     row |= {"value": value, "measure": measure, "accepted": inside.mean(), "error": 1 - correct[inside].mean()}
-    return row | {"code": snippets.snippet(scoring, test.given.outputs, measure, value, flags=False)}
+    return row | {"code": snippets.snippet(scoring, test.given, measure, value, flags=False)}
 
 
 def _conformal(

@@ -42,6 +42,11 @@ class InputSet:
         return len(np.unique(self.inputs))
 
     @property
+    def is_partial(self) -> bool:
+        """Whether some positions are ignored or masked. These may hold anything."""
+        return self.available < len(self.outputs)
+
+    @property
     def noun(self) -> str:
         return "positions" if len(self.outputs.shape) > 1 else "inputs"
 

@@ -29,7 +29,8 @@ class Report:
             applies them. `reached` is the coverage or TPR on the checking half, and `value` the `metric` there
             ("accuracy" or "fpr"); `baseline_reached` and `baseline_value` are the same for the maximum softmax. Of
             that half's `right_answers`, the threshold throws away `right_rejected`. `passed_over` names the measure
-            that the choosing half preferred, if the ranking puts it behind.
+            that the choosing half preferred, if the ranking puts it behind. `separates` says whether the threshold
+            is shown to flag OOD inputs, or errors, more often than the others.
         decisions: The rows "risk", "conformal" and "temperature", each with its `value`, the `code` that applies it,
             the `inputs` that set it and the fewest that are `needed`. Where nothing can be given, `value` is NaN and
             `code` is empty. "risk" has its `measure`, the share `accepted` and the `error` rate there. From the

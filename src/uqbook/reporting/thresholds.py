@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
 from uqbook.reporting.bootstrap import share
 from uqbook.reporting.rankings import Task
@@ -17,7 +18,7 @@ FAMILIAR = (BASELINE, "TU(B/C2)", "EU(C2)", "AU(C)")
 COLUMNS = [
     *("task", "subject", "measure", "threshold", "wanted", "reached", "reached_low", "reached_high"),
     *("metric", "value", "low", "high", "baseline_reached", "baseline_value", "code"),
-    *("right_answers", "right_rejected", "passed_over"),
+    *("right_answers", "right_rejected", "passed_over", "separates"),
 ]
 
 
@@ -38,7 +39,20 @@ def recommend(task: Task, choosing: np.ndarray, wanted: float, behind: Collectio
         *(task.name, task.subject, measure, thresholds[measure], wanted, *reached),
         *("fpr" if task.name == "ood" else "accuracy", *outcome, *baseline),
     )
-    return dict(zip(COLUMNS, values, strict=False)) | {"passed_over": "" if measure == favourite else favourite}
+    return dict(zip(COLUMNS, values, strict=False)) | {
+        "passed_over": "" if measure == favourite else favourite,
+        "separates": separates(unseen, unseen.scores[measure].to_numpy() > thresholds[measure]),
+    }
+
+
+def separates(task: Task, flagged: np.ndarray) -> bool:
+    """Whether OOD inputs, or errors, are flagged more often than the others, by a two-sided test at 5%."""
+    groups = (task.positive, ~task.positive)
+    (hit, hit_low, _), (false, _, false_high) = (share(flagged, task.owners, group) for group in groups)
+    if task.owners is not None:  # Newcombe's interval for a difference, from intervals that keep inputs whole.
+        return hit - false > math.hypot(hit - hit_low, false_high - false)
+    counts = [[flagged[group].sum(), (~flagged[group]).sum()] for group in groups]
+    return hit > false and bool(stats.fisher_exact(counts).pvalue < 0.05)
 
 
 def _choose(task: Task, thresholds: dict[str, float]) -> str:
