@@ -178,7 +178,9 @@ sizes = shown.sizes["active-learning"]
 page.glue(members=sizes["members"], samples=sizes["dropout"]["samples"])
 page.glue(step=sizes["budgets"]["mnist"]["step"], candidates=showing.count(sizes["budgets"]["mnist"]["candidates"]))
 learning_curves(
-    shown, "Random buying is hard to beat at first. Later, EU(C2) and TU(B/C2) pull ahead, and EU(B3) lags."
+    shown,
+    "Random buying is hard to beat at first. Later, mutual information and entropy pull ahead, and reverse mutual "
+    "information lags.",
 )
 digits = select(shown.table, dataset="mnist", posterior="ensemble")
 last = ranking(select(digits, metric="accuracy", labels=digits["labels"].max()))
@@ -195,7 +197,8 @@ page.glue(information=last["EU(C2)"], entropy=last["TU(B/C2)"], reverse=last["EU
 
 # %% tags=["hide-input"]
 for dataset, caption in {
-    "mnist": "On digits, EU(C2) and TU(B/C2) gain most. With dropout, EU(B3) and EU(C3) do worse than random.",
+    "mnist": "On digits, mutual information and entropy gain most. With dropout, reverse mutual information and the "
+    "pairwise divergence do worse than random.",
     "fashion-mnist": "On clothes, an ensemble gains about a point with most measures, and dropout gains nothing.",
 }.items():
     late = pd.concat(rounds(shown.table, dataset, posterior, LATE) for posterior in ["ensemble", "dropout"])

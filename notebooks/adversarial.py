@@ -55,7 +55,7 @@ lab = Lab(profile, device, seed, data, scheduler, parts)
 
 
 # %%
-def uphill(model, x, y):
+def gradient_sign(model, x, y):
     """For each pixel, the direction in which the loss rises: +1, -1 or 0."""
     x = x.clone().requires_grad_()
     loss = F.cross_entropy(model(x), y, reduction="sum")
@@ -63,7 +63,7 @@ def uphill(model, x, y):
 
 
 def fgsm(model, x, y, epsilon):
-    return (x + epsilon * uphill(model, x, y)).clamp(0, 255)
+    return (x + epsilon * gradient_sign(model, x, y)).clamp(0, 255)
 
 
 # %% [markdown]
@@ -77,7 +77,7 @@ def pgd(model, x, y, epsilon, steps):
     low, high = (x - epsilon).clamp(min=0), (x + epsilon).clamp(max=255)
     x = (x + epsilon * (2 * torch.rand_like(x) - 1)).clamp(low, high)
     for _ in range(steps):
-        x = (x + epsilon / 30 * uphill(model, x, y)).clamp(low, high)
+        x = (x + epsilon / 30 * gradient_sign(model, x, y)).clamp(low, high)
     return x
 
 
@@ -212,12 +212,13 @@ page.glue(
 
 fig, axes = plots.subplots(2, 3, height=4.6, sharex=True, sharey=True)
 for row, name in zip(axes, ["AU(A)", "AU(B)"], strict=True):
+    words = {"AU(A)": "Single model's", "AU(B)": "Average's"}[name]
     for ax, posterior in zip(row, ["ensemble", "laplace", "dropout"], strict=True):
         for number, (method, kind) in enumerate([("pgd", "clean"), ("fgsm", "attacked"), ("pgd", "attacked")]):
             where = {"dataset": "cifar10", "posterior": posterior, "measure": name, "attack": method, "images": kind}
             style = {"color": plots.PALETTE[number], "linestyle": ["-", "--", ":"][number]}
             draw.steps(ax, select(shown_bins.table, **where), label=draw.title(method if number else kind), **style)
-        ax.set(title=draw.title(posterior), xlabel=f"{name} / log K", yscale="log", ylim=(2e-3, 1.3))
+        ax.set(title=draw.title(posterior), xlabel=f"{words}\nentropy / log K", yscale="log", ylim=(2e-3, 1.3))
     row[0].set_ylabel("Share of images")
 draw.legend(fig, axes[0, 0], columns=3)
 page.figure(

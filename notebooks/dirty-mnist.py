@@ -155,15 +155,20 @@ page.figure(
 # **Filter.** Each candidate mixes two to four digits of different classes, with random weights. Many are plain
 # digits, and many are junk. The judges sort them by the two roads above. Where they disagree, the image is unlike their
 # training data, and it goes. Where they agree on being unsure, it is ambiguous. Of those, the rare ones with a high
-# entropy are favoured.
+# entropy are favoured: we sort the candidates into 50 bins of entropy, and draw from a bin of $n$ in proportion to
+# $n^{0.2}$ instead of $n$.
 
 # %%
 verdict = uqbook.decompose(logits=lab.logits(judged).numpy())
 entropy, information = verdict["TU(B/C2)"], verdict["EU(C2)"]
-chosen = lab.get(kept)["chosen"].numpy()  # the laboratory's choice
-
 allowed = (information <= 0.05) & (entropy >= 0.05) & (entropy < 1.6)
-assert allowed[chosen].all()
+
+bins = np.digitize(entropy[allowed], np.linspace(0.05, 1.6, 51))
+favour = np.bincount(bins)[bins] ** (0.2 - 1)  # the bin's weight, shared among its n
+rng = np.random.default_rng(kept.seed)
+chosen = rng.choice(allowed.nonzero()[0], kept.count, False, p=favour / favour.sum())
+
+assert set(chosen) == set(lab.get(kept)["chosen"].tolist())  # the laboratory's choice
 print(f"{len(allowed):,} candidates, {allowed.sum():,} allowed, {len(chosen):,} kept")
 
 # %% tags=["hide-input"]

@@ -200,7 +200,8 @@ ax.set_xlabel("AUROC of the ensemble, averaged over the severities")
 draw.legend(fig, ax, columns=2)
 page.figure(
     fig,
-    caption=f"EU(C2) is better at noticing noise, and AU(C) at noticing blur. {showing.error_bars(recorded)}",
+    caption="Mutual information is better at noticing noise, and expected entropy at noticing blur. "
+    f"{showing.error_bars(recorded)}",
     alt="The AUROC of AU(C) and EU(C2) for each of the 15 corruptions.",
     source=source,
 )

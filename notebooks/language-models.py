@@ -33,7 +33,8 @@ from scipy import special
 
 import uqbook
 from uqbook import metrics, plots
-from uqbook.evidence import language, other_runs, records, showing
+from uqbook.evidence import language, other_runs, records
+from uqbook.evidence.claims.criteria import AS_EXPECTATION
 from uqbook.evidence.intervals import ranking, select, summarise
 from uqbook.exercises import check
 from uqbook.lab import Ensemble
@@ -296,9 +297,12 @@ table = language.score_tokens(tokens, study.sizes["resamples"])
 about = {"task": "language", "architecture": study.architecture}
 live = records.record("language-models", table, lab, **about)
 records.record("language-models.domains", language.domains(tokens), lab)
-records.record("language-models.passages", language.first_passages(tokens), lab)
+passages_read = language.first_passages(tokens)
+live_passages = records.record("language-models.passages", passages_read, lab)
+
 # %% tags=["hide-input"]
 QUESTIONS = {"wrong": "Wrong tokens", "fixable": "Fixable, among all tokens", "fixable error": "Fixable, among errors"}
+TITLES = {task: words.replace(", ", ",\n") for task, words in QUESTIONS.items()}
 METRICS = {"auroc": "AUROC", "matched-auroc": "Matched AUROC"}
 PAIR = ["TU(B/C2)", "EU(C2)"]
 
@@ -306,14 +310,12 @@ PAIR = ["TU(B/C2)", "EU(C2)"]
 def two_measures(table, posterior="dropout"):
     rows = select(table, posterior=posterior, dataset="english", measure=PAIR)
     summary = summarise(rows, ["metric", "question", "measure"])
-    summary = summary.replace(
-        {"metric": METRICS, "question": {k: v.replace(", ", ",\n") for k, v in QUESTIONS.items()}}
-    )
+    summary = summary.replace({"metric": METRICS, "question": TITLES})
     fig, panels = draw.panels(summary, "metric", height=2.9, sharex=True, sharey=True)
     for ax, part in panels:
         ax.axvline(0.5, color="0.7", linewidth=1)
         draw.dots(ax, part, "question", "measure")
-    fig.legend(ax.get_legend_handles_labels()[0], map(draw.IN_WORDS.get, PAIR), loc="outside lower center", ncols=2)
+    draw.legend(fig, ax, columns=2)
     return fig
 
 
@@ -329,7 +331,142 @@ page.figure(
 # At `quick`, the small model is our ensemble of character models, and the large one is wider and trained for longer.
 # That shows the method. For evidence we need a real language model.
 #
-# RECORDED
+# (language-models-recorded)=
+# ## A real language model
+#
+# In the recorded run the small model is DistilGPT-2, and the large one is GPT-2 {cite:p}`radford2019`, which it was
+# trained to imitate. We use the published weights, with matrix products in bfloat16 for speed. There is only one
+# DistilGPT-2, so we have no ensemble. We take {glue:text}`samples` samples, counting the model itself, in each of two
+# cheap ways.
+#
+# - **Dropout** switches on every dropout layer that the model was trained with, attention's too.
+# - **Noise** adds Gaussian noise to the biases of the last layer, and so to the logits. It knows nothing about the
+#   data, and shows what a measure does *without* a posterior. A Laplace approximation is out of reach: it needs the
+#   training text, and that layer has a row of weights for each of 50,257 tokens.
+#
+# The models read the first {glue:text}`length` tokens of passages from four domains, each passage from another
+# document. *Speeches* are State of the Union addresses, and the *novel* is Melville's *Moby-Dick*; both are in the
+# public domain. The *manual* is *The Debian Administrator's Handbook* by Raphaël Hertzog and Roland Mas, and *German*
+# is its translation; both are under [CC BY-SA 3.0](https://creativecommons.org/licenses/by-sa/3.0/). The models may
+# have met some of this text in training.
+
+# %% tags=["hide-input"]
+shown, shown_domains = records.described("language-models"), records.described("language-models.domains")
+counts = select(shown_domains.table, posterior="dropout").set_index("domain").rename(index=str.capitalize)
+shares = {"wrong": "Small model wrong", "large wrong": "Large model wrong", "fixable": "Fixable"}
+about = counts[["documents", "tokens"]].map("{:,}".format).rename(columns=str.capitalize)
+about = about.join(counts[list(shares)].div(counts["tokens"], axis=0).map("{:.1%}".format).rename(columns=shares))
+page.table(about.rename_axis("Domain"), caption="What the two models read and guessed.", source=shown_domains.source)
+sizes = shown.sizes["language"]
+page.glue(samples=sizes["samples"], length=sizes["tokens"], positives=counts["fixable"].drop("German").sum())
+
+# %% [markdown]
+# Most guesses are wrong, since most tokens could have been others. Here is what the measures see in one passage.
+
+# %% tags=["hide-input"]
+shown_passages = records.described("language-models.passages")
+read = language.with_text(shown_passages.table)
+page.interactive(
+    "passage",
+    passages.shaded(read, PAIR),
+    caption="The first passage of each domain, under dropout. A token is darker the more uncertain the small model was "
+    "before it saw that token. Errors that the large model avoids are underlined.",
+    alt="A passage of text in which each token is shaded by a measure of uncertainty.",
+    data={"tokens": read, "scales": passages.scales(read)},
+    source=shown_passages.source,
+)
+
+# %% [markdown]
+# ### Which measure finds what?
+#
+# One earlier trial, with about a hundred fixable errors, suggested a division of labour: entropy finds wrong tokens,
+# and mutual information finds the errors that a larger model avoids. We made that our hypothesis, and fixed the
+# comparisons before this run. Its three English domains hold {glue:text}`positives:,` fixable errors.
+
+# %% tags=["hide-input"]
+INTERVALS = "Intervals are 95%, from a bootstrap over documents."
+page.figure(
+    two_measures(shown.table),
+    caption="Entropy finds wrong tokens, and mutual information finds fixable errors. Matching on confidence "
+    "removes nearly all of the first, and leaves the second. DistilGPT-2 under dropout, on English text; the grey line "
+    f"is chance. {INTERVALS}",
+    alt="The AUROC and the matched AUROC of entropy and of mutual information in three tasks.",
+    source=shown.source,
+)
+english = select(shown.table, dataset="english")
+found = ranking(english, ["posterior", "question", "metric", "measure"]).sort_index()
+wrong, fixable = found["dropout", "wrong", "auroc"], found["dropout", "fixable", "auroc"]
+page.glue(wrong_tu=wrong["TU(B/C2)"], wrong_eu=wrong["EU(C2)"], wrong_doubt=wrong[language.DOUBT])
+page.glue(fixable_tu=fixable["TU(B/C2)"], fixable_eu=fixable["EU(C2)"], fixable_reference=fixable["EU(A1)"])
+page.glue(matched=found["dropout", "fixable", "matched-auroc", "EU(C2)"])
+page.glue(matched_noise=found["noise", "fixable", "matched-auroc", "EU(C2)"])
+page.glue(among_errors=found["dropout", "fixable error", "auroc", "TU(B/C2)"])
+page.glue(spoilt=(counts["large wrong"] - counts["wrong"] + counts["fixable"]).drop("German").sum())
+
+# %% [markdown]
+# **Wrong tokens.** Entropy scores {glue:text}`wrong_tu:.2f`, and mutual information {glue:text}`wrong_eu:.2f`. But one
+# minus the model's highest probability scores {glue:text}`wrong_doubt:.2f`, with no samples at all. Once we match on
+# confidence, both measures are close to chance.
+#
+# **Fixable errors.** Among all tokens, entropy is at chance, with {glue:text}`fixable_tu:.2f`. Mutual information
+# scores {glue:text}`fixable_eu:.2f`, and keeps {glue:text}`matched:.2f` after matching. So it knows something that the
+# model's confidence does not. That comes from dropout, and not from the formula: under mere noise, its matched AUROC is
+# {glue:text}`matched_noise:.2f`.
+
+# %% tags=["hide-input"]
+verdicts = language.verdicts(shown.table).replace({"question": QUESTIONS, "verdict": AS_EXPECTATION})
+page.table(
+    verdicts.rename(columns={"question": "task", "statistic": "AUROC of", "needs": "must be"}),
+    caption=f"All the comparisons that were fixed beforehand, judged by the rule of the book's claims. {INTERVALS}",
+    source=shown.source,
+)
+
+# %% [markdown]
+# One part of the hypothesis fails. Among the errors alone, entropy is not at chance but below it, at
+# {glue:text}`among_errors:.2f`. Where the small model is very unsure, the text is usually open, and the large model
+# misses too.
+#
+# Here are all 17 measures, with the large model as the reference of column 1.
+
+# %% tags=["hide-input"]
+each = summarise(select(english, posterior="dropout", metric="auroc"), ["question", "measure"])
+page.figure(
+    draw.by_measure(each.replace({"question": TITLES}), "question", chance=0.5),
+    caption="The total and aleatoric measures find wrong tokens, and the epistemic ones find fixable errors, best of "
+    f"all those of column 1. The dotted line marks the best, and the grey one chance. {INTERVALS}",
+    alt="The AUROC of 17 measures under dropout, in one panel for each of three tasks.",
+    source=shown.source,
+)
+
+# %% [markdown]
+# EU(A1), the divergence between the small and the large model, finds fixable errors with an AUROC of
+# {glue:text}`fixable_reference:.2f`. Its lead is partly built in, since the large model also decides what is fixable.
+# And it saves no work, as we must run the large model to get it. Take it as a yardstick for dropout, which needs only
+# the small one.
+#
+# ### Other text
+#
+# Each passage gets the mean score of its tokens. Do the passages of one domain score higher than those of another?
+
+# %% tags=["hide-input"]
+other = select(shown.table, posterior="dropout", question="shift", measure=PAIR)
+other = other.assign(pair=other["against"].str.capitalize() + " above " + other["dataset"])
+page.figure(
+    draw.leading(summarise(other, ["pair", "measure"]), "pair", PAIR, chance=0.5),
+    caption="Both measures notice another language. Between English domains, entropy separates better than mutual "
+    f"information. {INTERVALS}",
+    alt="The AUROC of entropy and mutual information for four pairs of domains.",
+    source=shown.source,
+)
+
+# %% [markdown]
+# Read the English rows with care. We do not know which of these domains is *unfamiliar* to the model. Entropy may only
+# be telling us that Melville is harder to guess than a president.
+
+# %% tags=["remove-input"]
+other_runs.show(page, "language-models", "Entropy and mutual information under dropout", two_measures)
+
+# %% [markdown]
 # ## Exercises
 
 # %% [markdown]
@@ -448,4 +585,18 @@ for count in (1, 3, 30):
 # ```{solution-end}
 # ```
 
-# ANSWER
+# %% [markdown]
+# ## The answer
+#
+# **They work token by token, and here the epistemic part earns a job of its own.**
+#
+# - A text's TU, AU and EU are sums over its tokens only if the prefix updates the weights of the members. A plain sum
+#   counts the same lesson many times.
+# - To find wrong tokens, use the model's highest probability. It beat all 17 measures.
+# - To find the errors that a larger model avoids, use mutual information under dropout. Its signal is weak, but the
+#   model's confidence does not explain it.
+#
+# This is one small model, one kind of posterior and a few samples, and the intervals cover only the choice of
+# documents. The large model also *spoils* {glue:text}`spoilt:,` English tokens that the small one had right. We did not
+# test whether mutual information tells those from the fixable ones; it may flag any token on which two models differ.
+# Nor did we ask whether a generated answer is true, where many texts can mean the same.

@@ -24,6 +24,7 @@ parts = None
 # %% tags=["setup", "hide-cell"]
 import numpy as np
 import pandas as pd
+import torch
 
 import uqbook
 from uqbook.evidence import other_runs, published, records, showing
@@ -94,25 +95,45 @@ lab.run(jobs)
 live = records.record("misclassification", detect_errors(jobs, study.resamples), lab, task="misclassification")
 
 # %% [markdown]
-# Here is one of those tasks in full: the errors of an ensemble's single model, scored by TU(A3). We set every error
-# beside every correct prediction, and count how often it has the higher score.
+# Here are the three predictors of an ensemble.
 
 # %%
 first = study.settings[0]  # the first run's ensemble
 logits, labels = lab.logits(on_test[first]), lab.labels(on_test[first])
-wrong = logits[:, 0].argmax(-1) != labels
-scores = uqbook.decompose(logits=logits)["TU(A3)"]
+inputs, samples, classes = logits.shape
+
+drawn = torch.randint(samples, (inputs,), generator=torch.Generator().manual_seed(0))
+predicted = {
+    "single": logits[:, 0].argmax(-1),
+    "average": logits.softmax(-1).mean(1).argmax(-1),
+    "sampled": logits[range(inputs), drawn].argmax(-1),
+}
+assert all(map(torch.equal, predicted.values(), predictions(logits).values()))
+
+# %% [markdown]
+# Now one task in full: the single model's errors, scored by TU(A3). For the AUROC we set every error beside every
+# correct prediction, and count how often it has the higher score. For the other two, we try each error's score as the
+# threshold.
+
+# %%
+wrong = (predicted["single"] != labels).numpy()
+scores = uqbook.decompose(logits=logits.numpy())["TU(A3)"]
 
 errors, rest = scores[wrong][:, None], scores[~wrong]
 auroc = ((errors > rest) + (errors == rest) / 2).mean()
-print(f"{wrong.sum()} errors, AUROC {auroc:.3f}")
+
+caught, false_alarms = (errors <= errors.T).sum(1), (errors <= rest).sum(1)
+aupr = (caught / (caught + false_alarms)).mean()
+fpr95 = false_alarms[caught >= 0.95 * len(errors)].min() / len(rest)
+print(f"{len(errors)} errors: AUROC {auroc:.3f}, AUPR {aupr:.3f}, FPR95 {fpr95:.3f}")
 
 # %% [markdown]
 # The laboratory repeats that for every posterior, predictor and measure. We start with four of the measures.
 
 # %% tags=["hide-input"]
-row = select(live.table, **first._asdict(), predictor="single", measure="TU(A3)", metric="auroc", resample=0)
-assert np.isclose(auroc, row["value"].item(), atol=1e-5, equal_nan=True)
+row = select(live.table, **first._asdict(), predictor="single", measure="TU(A3)", resample=0)
+theirs = row.set_index("metric")["value"][["auroc", "aupr", "fpr95"]]
+assert np.allclose([auroc, aupr, fpr95], theirs, atol=1e-5, equal_nan=True)
 
 SHOWN = ["TU(A3)", "TU(B/C2)", "AU(A)", "EU(C2)"]
 auroc = select(live.table, metric="auroc", predictor="single")
@@ -130,15 +151,23 @@ page.figure(
 # ## The recorded run
 #
 # CIFAR-10 gives many more errors to learn from. The table of {ref}`posterior-samples` lists how our setup differs from
-# the paper's. First the ensemble, under each predictor, and now with all 17 measures. A dotted line marks the best.
+# the paper's. First the ensemble under each predictor, with the same four measures and then with all 17.
 
 # %% tags=["hide-input"]
 shown = records.described("misclassification", "cifar10")
 recorded = select(shown.table, dataset="cifar10", metric="auroc")
 ensemble = select(recorded, posterior="ensemble")
 page.figure(
+    draw.leading(summarise(ensemble, ["predictor", "measure"]), "predictor", SHOWN),
+    caption="The single model's cross-entropy leads for that model's errors, and the entropy for those of the average "
+    f"or a sampled model. {showing.error_bars(recorded)}",
+    alt="The AUROC of four measures for an ensemble on CIFAR-10, in one row for each predictor.",
+    source=shown.source,
+)
+page.figure(
     draw.by_measure(summarise(ensemble, ["predictor", "measure"]), "predictor"),
     caption="Row A leads when the single model predicts, and falls behind when the average or a sampled model does. "
+    "A dotted line marks the best. "
     f"{showing.error_bars(recorded)}",
     alt="The AUROC of 17 measures for an ensemble on CIFAR-10, in one panel for each predictor.",
     source=shown.source,

@@ -172,11 +172,18 @@ page.figure(
 # One easy pair of data sets proves little. The recorded run trains on CIFAR-10, as described in
 # {ref}`posterior-samples`, and takes CIFAR-100 {cite:p}`krizhevsky2009`, SVHN {cite:p}`netzer2011` and Tiny-ImageNet
 # {cite:p}`le2015` as OOD. The paper also has LSUN {cite:p}`yu2015`, and three more training sets, of which this text
-# says nothing. Here are all 17 measures. A dotted line marks the best of each panel.
+# says nothing. First come our three measures, and then all 17, with a dotted line at the best of each panel.
 
 # %% tags=["hide-input"]
 shown = records.described("ood-detection", "cifar10")
 recorded = select(shown.table, dataset="cifar10", metric="auroc")
+page.figure(
+    draw.leading(summarise(recorded, ["posterior", "measure"]), "posterior"),
+    caption="On CIFAR-10, mutual information trails the entropy under every posterior. Each dot is the mean over the "
+    f"OOD sets. {showing.error_bars(recorded)}",
+    alt="The AUROC of three measures on CIFAR-10, in one row for each posterior.",
+    source=shown.source,
+)
 page.figure(
     draw.by_measure(summarise(recorded, ["posterior", "measure"]), "posterior"),
     caption="The mean over the OOD sets. Under every posterior, the best TU and the best AU beat every EU. "

@@ -27,6 +27,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import seaborn as sns
+import torch
+from torch import nn
 
 from uqbook import plots
 from uqbook.evidence import other_runs, published, records, showing
@@ -35,7 +37,11 @@ from uqbook.evidence.intervals import difference, ranking, select, summarise
 from uqbook.evidence.predictors import predictions
 from uqbook.evidence.scoring import AUROC, histogram, measure_table, score, separate
 from uqbook.exercises import check
+from uqbook.lab.engine.hardware import has_bfloat16
 from uqbook.lab.laboratory import Lab
+from uqbook.lab.models.loop import train_epoch
+from uqbook.lab.models.networks import Network
+from uqbook.lab.models.recipes import Recipe
 from uqbook.lab.models.sampling import Logits
 from uqbook.lab.studies import profiles
 from uqbook.lab.studies.classifiers import Classifiers
@@ -61,14 +67,73 @@ lab = Lab(profile, device, seed, data, scheduler, parts)
 #
 # Is sample 3 the *same model* for every input? In an ensemble it is. For the other two we can choose. The library draws
 # the Gaussian's weights and the dropout patterns once and keeps them, so that an input always gets the same score. The
-# paper's code draws new patterns for each input, and new weights for each batch, and so do our experiments. Then one
-# unlucky draw cannot shift the scores of a whole test set.
+# paper's code draws new patterns for each input, and new weights for each batch, and so does the code of this part.
+# Then one unlucky draw cannot shift the scores of a whole test set.
+#
+# ## One member
+#
+# The small runs on these pages use LeNet {cite:p}`lecun1998`: two convolutions, and three linear layers.
+
+
+# %%
+def lenet():
+    return nn.Sequential(
+        *(nn.Conv2d(1, 6, 5), nn.MaxPool2d(2), nn.ReLU()),
+        *(nn.Conv2d(6, 16, 5), nn.MaxPool2d(2), nn.ReLU(), nn.Flatten()),
+        *(nn.Linear(256, 120), nn.ReLU(), nn.Linear(120, 84), nn.ReLU()),
+        nn.Linear(84, 10),
+    )
+
+
+def standardise(pixels):
+    return (pixels / 255 - 0.1307) / 0.3081  # MNIST's mean and standard deviation
+
+
+# %% [markdown]
+# It learns with Adam. The learning rate rises over the first twentieth of the steps, and then falls to zero. Two
+# members differ only in their random numbers: the starting weights, and the order of the images.
+
+
+# %%
+def train(model, x, y, epochs, batch_size=50, rate=0.005):
+    optimiser = torch.optim.Adam(model.parameters())
+    order = torch.cat([torch.randperm(len(y)) for _ in range(epochs)])
+    batches = order.split(batch_size)
+    for step, batch in enumerate(batches):
+        done = (step + 0.5) / len(batches)
+        optimiser.param_groups[0]["lr"] = rate * min(done / 0.05, (1 - done) / 0.95)
+        optimiser.zero_grad()
+        nn.functional.cross_entropy(model(standardise(x[batch])), y[batch]).backward()
+        optimiser.step()
+
+
+# %% [markdown]
+# The folded cell trains this network beside the laboratory's, from the same start, and checks that they predict alike.
+# The larger runs change the network and the optimiser, and add crops and flips. A table below lists how.
+
+# %% tags=["hide-cell"]
+small = Lab("quick")
+digits = small.get(small.split("mnist", "train", 500))
+torch.manual_seed(0)
+ours, theirs = lenet(), Network("lenet").build(channels=1, side=28, classes=10)
+nn.utils.vector_to_parameters(nn.utils.parameters_to_vector(theirs.parameters()).detach(), ours.parameters())
+recipe = Recipe(epochs=1, batch_size=50, learning_rate=0.005, optimiser="adam", schedule="triangle")
+
+torch.manual_seed(1)
+train_epoch(theirs, recipe.optimisers(theirs), recipe, digits["x"], digits["y"], epoch=0)
+torch.manual_seed(1)
+with torch.autocast("cpu", enabled=has_bfloat16(torch.device("cpu")), cache_enabled=False):  # as the laboratory does
+    train(ours, digits["x"], digits["y"], epochs=1)
+assert (ours(standardise(digits["x"])) - theirs(digits["x"])).abs().mean() < 0.02
+
+# %% [markdown]
+# ## Many members
 #
 # The laboratory describes the work first and does it afterwards, so that a large run can spread over many machines. A
 # *setting* `s` names a posterior, a training set and a run. `Logits(samples, images)` is a job: "ask these samples
 # about these images". `lab.run` trains whatever the jobs need, and keeps the results on disk.
 
-# %% tags=["jobs", "group-classifiers"]
+# %% tags=["jobs", "group-classifiers", "hide-cell"]
 study = Classifiers(lab)
 fit = study.sizes["fit"]
 
@@ -77,7 +142,7 @@ seen = {s: study.training(s, fit["images"]) for s in study.settings}
 on_training = {s: Logits(study.samples(s), seen[s]) for s in study.settings}
 jobs = [on_test, on_training]
 
-# %% tags=["records"]
+# %% tags=["records", "hide-cell"]
 lab.run(jobs)
 
 # %%
@@ -222,8 +287,9 @@ live_snapshots = records.record("posterior-samples.snapshots", tables, lab)
 # ## The recorded run
 #
 # Digits show how the experiment works, but they are too easy to settle anything. From here on, each chapter of this
-# part turns to tables that we recorded by running these same cells on CIFAR-10 {cite:p}`krizhevsky2009` with ResNet-18
-# {cite:p}`he2016`. The run is much smaller than the paper's.
+# part turns to tables that we recorded on CIFAR-10 {cite:p}`krizhevsky2009` with ResNet-18 {cite:p}`he2016`. The run
+# is much smaller than the paper's. Its Laplace draws and dropout patterns were kept for all inputs, as the library
+# does it.
 
 # %% tags=["hide-input"]
 shown = records.described("posterior-samples", "cifar10")

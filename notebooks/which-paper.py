@@ -78,6 +78,22 @@ def by_share(clean, ambiguous, ood, test_shares):
 # We fixed this design, and the criteria for the papers' claims, before scoring it. An earlier small trial with one
 # ensemble had suggested that the lines might cross.
 
+
+# %%
+def with_ambiguity(clean, ambiguous, share):
+    """Images, or labels. The training set keeps its size."""
+    count = round(share * len(clean))
+    return torch.cat([clean[: len(clean) - count], ambiguous[:count]])
+
+
+def with_random_labels(labels, share, generator):
+    """A label that is drawn again is still right one time in ten."""
+    noisy, count = labels.clone(), round(share * len(labels))
+    redrawn = torch.randperm(len(labels), generator=generator)[:count]
+    noisy[redrawn] = torch.randint(10, (count,), generator=generator)
+    return noisy
+
+
 # %% tags=["jobs", "group-which-paper", "hide-cell"]
 sweep = Sweep(lab)
 tests = {run: sweep.tests(run) for run in sweep.runs}
@@ -128,6 +144,18 @@ for (training, posterior, run), asked in main.items():
 levels = pd.DataFrame(rows).assign(task="noise-levels", architecture=sweep.network.architecture)
 live_levels = records.record("which-paper.levels", levels, lab)
 live_bins = records.record("which-paper.histograms", pd.concat(bins), lab)
+
+# %% tags=["hide-cell"]
+# The laboratory's training sets are those of the two functions above.
+made = {training: sweep.member(training, sweep.runs[0]).images for training in sweep.trainings}
+plain = lab.get(made[CLEAN])
+for training, images in made.items():
+    if training.noise == "ambiguity":
+        ours = with_ambiguity(plain["x"], lab.get(images.parts[1])["x"], training.training_share)
+        assert torch.equal(ours, lab.get(images)["x"])
+    elif training.noise == "labels":
+        ours = with_random_labels(plain["y"], training.training_share, torch.Generator().manual_seed(images.seed))
+        assert torch.equal(ours, lab.get(images)["y"])
 
 # %% [markdown]
 # Here is one contest in full, for an ensemble that was trained on Dirty-MNIST. It also checks the straight line, on a

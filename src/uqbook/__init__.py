@@ -8,6 +8,7 @@ from uqbook.measures.names import MEASURES
 
 if TYPE_CHECKING:
     from uqbook import calibration, dirichlet, metrics, regression
+    from uqbook.measures.arrays import as_numpy
     from uqbook.measures.decomposition import decompose
     from uqbook.measures.result import Decomposition
     from uqbook.measures.rules import Renyi, Rule
@@ -18,6 +19,7 @@ __all__ = [
     "Decomposition",
     "Renyi",
     "Rule",
+    "as_numpy",
     "calibration",
     "decompose",
     "dirichlet",
@@ -31,6 +33,7 @@ aliases.install()
 # Loaded on first use, since torch takes seconds to import.
 _MODULES = ("calibration", "dirichlet", "metrics", "regression")
 _HOMES = {
+    "as_numpy": "uqbook.measures.arrays",
     "decompose": "uqbook.measures.decomposition",
     "Decomposition": "uqbook.measures.result",
     "Renyi": "uqbook.measures.rules",

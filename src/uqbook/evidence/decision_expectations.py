@@ -5,14 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from uqbook.evidence.claims.criteria import Comparison
+from uqbook.evidence.claims.criteria import AS_EXPECTATION, Comparison
 from uqbook.evidence.claims.judging import Statistic, evaluate, level, minus
 from uqbook.evidence.intervals import ANY, SHARE
 from uqbook.reporting.scoring import BASELINE
 
 ENTROPY, INFORMATION = "TU(B/C2)", "EU(C2)"
 SHARED = "before averaging"
-_WORDS = {"reproduced": "holds", "not reproduced": "fails", "inconclusive": "inconclusive"}
 
 
 def _gap(over: str, first: str, second: str, **where: Any) -> Statistic:
@@ -93,5 +92,5 @@ def judged(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     for name, comparisons in EXPECTATIONS.items():
         for each in comparisons:
             found = evaluate(each.statistic, tables[name], each.within)
-            rows.append((each.words, each.needs, *found, _WORDS[each.verdict(found)]))
+            rows.append((each.words, each.needs, *found, AS_EXPECTATION[each.verdict(found)]))
     return pd.DataFrame(rows, columns=["expectation", "must be", "value", "low", "high", "verdict"])

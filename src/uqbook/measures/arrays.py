@@ -32,7 +32,10 @@ def as_array(values: Any, name: str) -> Any:
 
 
 def as_numpy(values: Any, name: str = "The array") -> np.ndarray:
-    """`as_array` on the CPU and without a gradient. NumPy has neither bfloat16 nor float8, so they become float32."""
+    """An array from a tensor on any device, or from lists of them, as the report's printed code needs it.
+
+    NumPy has neither bfloat16 nor float8, so they become float32. `name` is what an error calls the values.
+    """
     array = as_array(values, name)
     if not is_tensor(array):
         return array

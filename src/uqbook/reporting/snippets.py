@@ -8,7 +8,7 @@ from uqbook.measures.rules import Renyi
 from uqbook.reporting.inputs import InputSet
 from uqbook.reporting.scoring import BASELINE, Scoring
 
-_AS_NUMPY = "from uqbook.measures.arrays import as_numpy"  # takes lists, and tensors of any type or device
+_AS_NUMPY = "from uqbook import as_numpy"  # takes lists, and tensors of any type or device
 _SOFTMAX = "from scipy.special import softmax"
 
 

@@ -10,6 +10,8 @@ from uqbook.evidence.claims.judging import Statistic
 from uqbook.evidence.intervals import SIGNED, Interval, Range
 
 Verdict = Literal["reproduced", "partly", "not reproduced", "inconclusive", "untested", "proved"]
+# For our own expectations, which no paper has made.
+AS_EXPECTATION = {"reproduced": "holds", "not reproduced": "fails", "inconclusive": "inconclusive"}
 TALLIED: list[Verdict] = ["reproduced", "partly", "not reproduced", "inconclusive", "untested"]
 
 
