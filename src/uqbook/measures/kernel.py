@@ -20,6 +20,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.extending import intrinsic
 from numpy.polynomial import Chebyshev, Polynomial
 
 LOG, BRIER, ZERO_ONE = range(3)
@@ -50,6 +51,17 @@ OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 INNER: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True}
 scalar = numba.njit(**INNER, fastmath={"contract"}, forceinline=True)
 loop = numba.njit(**INNER, fastmath={"contract", "reassoc"})
+
+
+@intrinsic
+def wide(typing: Any) -> Any:
+    """Let the caller use 512-bit vectors where there are any. On Intel's processors LLVM would stop at 256."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        # llvmlite lists no attributes with a value, so its own `add` would refuse this one.
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+
+    return numba.void(), generate
 
 
 @scalar
@@ -86,6 +98,7 @@ def reciprocal(x: float) -> float:
 @loop
 def largest(row: Any, bits: Any) -> Any:
     """Floats are compared by their bits, since only a maximum of integers is vectorised."""
+    wide()
     high = low = bits[0]
     for k in range(len(bits)):
         high, low = max(high, bits[k]), min(low, bits[k])
@@ -99,6 +112,7 @@ def weigh(row: Any, top: float, are_logits: bool, weights: Any, shifted: Any) ->
 
     The weights of 1 are counted apart, since 1 + 1e-17 rounds to 1. A faulty row gives NaN.
     """
+    wide()
     rest = ones = moment = 0.0
     if are_logits:
         for k in range(len(row)):
@@ -125,6 +139,7 @@ def weigh(row: Any, top: float, are_logits: bool, weights: Any, shifted: Any) ->
 
 @loop
 def add_log(weights: Any, shifted: Any, rest: float, share: float, keep: bool, belief: Any, answer: Any) -> float:
+    wide()
     log_total, scale = math.log1p(rest), share / (1 + rest)
     for k in range(len(weights)):
         loss = math.nan if -math.inf < shifted[k] < -HUGE else log_total - shifted[k]
@@ -142,6 +157,7 @@ def others(weight: float, rest: float) -> float:
 @loop
 def add_brier(weights: Any, rest: float, pivot: int, seen: int, belief: Any) -> tuple[float, float]:
     """A step of Welford's method. Returns the sample's entropy, and what it adds to the sum of squared deviations."""
+    wide()
     scale, step, at_pivot = 1 / (1 + rest), 1 / (seen + 1), -others(weights[pivot], rest)
     entropy = squares = 0.0
     for k in range(len(weights)):
@@ -155,6 +171,7 @@ def add_brier(weights: Any, rest: float, pivot: int, seen: int, belief: Any) -> 
 
 @loop
 def add_zero_one(weights: Any, rest: float, share: float, keep: bool, belief: Any, answer: Any) -> None:
+    wide()
     ties = 0.0
     for k in range(len(weights)):
         ties += 1.0 if weights[k] >= 1 - TIE else 0.0
@@ -168,6 +185,7 @@ def add_zero_one(weights: Any, rest: float, share: float, keep: bool, belief: An
 @loop
 def average_log(belief: Any, predictor: Any, samples: Any, answer: Any) -> None:
     """-log of an average, or NaN where the floor has spoilt it and one of the two rows would notice."""
+    wide()
     rest = 0.0
     for k in range(len(belief)):
         rest += 0.0 if belief[k] > 0.75 else belief[k]
@@ -181,6 +199,7 @@ def average_log(belief: Any, predictor: Any, samples: Any, answer: Any) -> None:
 @loop
 def average_zero_one(belief: Any, entropy: float, answer: Any) -> float:
     """The votes of an average. Takes the least entry off its belief, and returns it."""
+    wide()
     least, ties = math.inf, 0.0
     for k in range(len(belief)):
         least = min(least, belief[k])
@@ -195,6 +214,7 @@ def average_zero_one(belief: Any, entropy: float, answer: Any) -> float:
 
 @loop
 def against(rule: int, belief: Any, answer: Any) -> float:
+    wide()
     total = 0.0
     if rule == BRIER:
         for k in range(len(belief)):
@@ -218,6 +238,7 @@ def tabulate(
     rule: int, are_logits: bool, sets: Any, bits: Any, predictor: int, reference: int, work: Any, out: Any
 ) -> None:
     """`sets` are in the order of the slots, and one that is not given has no samples. An index of -1 means an array."""
+    wide()
     inputs, samples, classes = sets[SAMPLES].shape
     weights, shifted, entropy, variance = work[0, :classes], work[1, :classes], work[2], work[3]
     beliefs = work[4:9]

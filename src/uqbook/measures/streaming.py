@@ -21,7 +21,7 @@ from uqbook.measures.sample_sets import Chunk, SampleSet, chunks
 from uqbook.measures.table import Side, tabulate
 
 # Numbers in a chunk: few enough for a processor's cache, or enough to keep the kernel or an accelerator busy.
-CHUNK_ON_CPU, CHUNK_IN_KERNEL, CHUNK_ON_ACCELERATOR = 2**17, 2**19, 2**24
+CHUNK_ON_CPU, CHUNK_IN_KERNEL, CHUNK_ON_ACCELERATOR = 2**17, 2**21, 2**24
 # Loading the kernel takes about as long as the plain route takes for WORTH_LOADING numbers, so it is loaded once a
 # process has asked for that many. A call with fewer than SMALL stays plain, and so has the same digits at any time.
 WORTH_LOADING, SMALL = 10**7, 2**14
@@ -79,11 +79,14 @@ def stream(rule: Rule, rows: Models, columns: Models, device: torch.device, corr
             whole[:, span.start + some.numpy()] = plainly(blocks, some).numpy()
 
     name = next((name for name in ("log", "brier", "zero-one") if RULES[name] is rule), "")
-    jobs = split(CHUNK_IN_KERNEL)
+    jobs = split(CHUNK_IN_KERNEL // 4)  # The plain route reads a whole chunk as float64.
     if name and not corrected and not smoothing and _worth_fusing(count * numbers):
         from uqbook.measures import kernel
 
-        _on_new_threads(fuse, jobs, min(torch.get_num_threads(), MOST_THREADS))
+        threads = min(torch.get_num_threads(), MOST_THREADS)
+        pieces = threads * (1 + count * numbers // (threads * CHUNK_IN_KERNEL))  # as many for each thread
+        jobs = split(numbers * math.ceil(count / pieces))
+        _on_new_threads(fuse, jobs, threads)
         jobs = [(chunk, span) for chunk, span in jobs if np.isnan(whole[:, span]).any()]
     _on_new_threads(fill_in, jobs, 1)
     return whole
