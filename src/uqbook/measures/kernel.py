@@ -212,18 +212,29 @@ def average_zero_one(belief: Any, entropy: float, answer: Any) -> float:
     return least
 
 
+@scalar
+def term(rule: int, belief: float, answer: float) -> float:
+    return (belief - answer) ** 2 if rule == BRIER else belief * answer if belief != 0 else 0.0
+
+
 @loop
 def against(rule: int, belief: Any, answer: Any) -> float:
     wide()
     total = 0.0
-    if rule == BRIER:
-        for k in range(len(belief)):
-            total += (belief[k] - answer[k]) * (belief[k] - answer[k])
-    else:
-        for k in range(len(belief)):
-            term = belief[k] * answer[k]
-            total += term if belief[k] != 0 else 0.0
+    for k in range(len(belief)):
+        total += term(rule, belief[k], answer[k])
     return total
+
+
+@loop
+def against_all(rule: int, a: Any, b: Any, one: Any, two: Any, three: Any) -> tuple[float, ...]:
+    """Both rows against the three columns, in one pass, since long vectors leave the cache between two."""
+    wide()
+    a1 = a2 = a3 = b1 = b2 = b3 = 0.0
+    for k in range(len(a)):
+        a1, a2, a3 = a1 + term(rule, a[k], one[k]), a2 + term(rule, a[k], two[k]), a3 + term(rule, a[k], three[k])
+        b1, b2, b3 = b1 + term(rule, b[k], one[k]), b2 + term(rule, b[k], two[k]), b3 + term(rule, b[k], three[k])
+    return a1, a2, a3, b1, b2, b3
 
 
 @scalar
@@ -299,13 +310,16 @@ def tabulate(
         if samples > 1:
             information = trusted(rule, information, out[1, i], beliefs[SAMPLES, pivot])
 
-        last, value = (-1, -1), 0.0
+        single, average = beliefs[row_a, :classes], beliefs[SAMPLES, :classes]
+        if row_a == SAMPLES and column_1 == column_2 == truth:
+            value = against(rule, single, answers[truth])
+            sums: Any = (value, value, value, value, value, value)
+        else:
+            sums = against_all(rule, single, average, answers[column_1], answers[column_2], answers[truth])
         for cell in range(6):
             row, column = cell // 3, cell % 3
             left, right = (row_a, SAMPLES)[row], (column_1, column_2, truth)[column]
-            if (left, right) != last:
-                last, value = (left, right), against(rule, beliefs[left, :classes], answers[right])
-            divergence = value - (out[row, i] if rule == LOG else 0.0) + (variance[truth] if column == 2 else 0.0)
+            divergence = sums[cell] - (out[row, i] if rule == LOG else 0.0) + (variance[truth] if column == 2 else 0.0)
             same = (left == right and (samples == 1 or row == 0)) or (cell == 4 and truth == SAMPLES)
             out[3 + cell, i] = 0.0 if same else trusted(rule, divergence, out[row, i], beliefs[left, pivot])
         for row in range(3):
