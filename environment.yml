@@ -16,7 +16,7 @@ dependencies:
   - jupyter-book>=1.0.4,<2
   - jupyterlab>=4
   - jupytext>=1.16
-  - matplotlib-base>=3.8
+  - matplotlib-base>=3.8.4
   - numba>=0.61
   - numpy>=1.26
   - pandas>=2.2

@@ -31,7 +31,7 @@ from scipy import special, stats
 
 import uqbook
 from uqbook import calibration, metrics
-from uqbook.evidence import decisions, other_runs, records, showing
+from uqbook.evidence import decision_expectations, decisions, other_runs, records, showing
 from uqbook.evidence.decisions import BASELINE
 from uqbook.evidence.intervals import ranking, select, summarise
 from uqbook.exercises import check
@@ -41,6 +41,7 @@ from uqbook.lab.models.sampling import Logits
 from uqbook.lab.studies.classifiers import Classifiers
 from uqbook.page import Page
 from uqbook.plots import decisions as draw
+from uqbook.plots.scores import by_measure as all_measures
 
 page = Page("decision", profile=profile, seed=seed)
 lab = Lab(profile, device, seed, data, scheduler, parts)
@@ -224,6 +225,76 @@ page.table(
 )
 
 # %% [markdown]
+# Digits leave few errors to reject. For the recorded run we trained an ensemble of {glue:text}`members` small residual
+# networks on the house numbers of SVHN {cite:p}`netzer2011`. We call the data *svhn-part*, since we train on 8,000 of
+# SVHN's test images and test on the other 2,000. The ensemble gets {glue:text}`accuracy:.1%` of those right. Trials
+# guided its recipe, by accuracy and fit alone. It is **one run**, so the intervals below cover the luck of the test
+# images, and not that of training.
+
+
+# %% tags=["hide-input"]
+def recorded(name):
+    found = records.described(name, "svhn-part")
+    return select(found.table, posterior="ensemble"), found.source
+
+
+shown, source = recorded("decision")
+settings = records.described("decision", "svhn-part").sizes["classifiers"]
+quality = select(recorded("posterior-samples")[0], predictor="average", metric="accuracy")
+page.glue(members=settings["samples"], accuracy=quality["value"].mean(), size=settings["decision"]["calibration"])
+page.table(
+    rules(shown),
+    caption=f"The recorded ensemble, with the baseline as its score, in {settings['decision']['draws']} calibration "
+    "sets. At a risk of 10% there is nothing to miss: accepting every input already meets it.",
+    source=source,
+)
+at_two = ranking(select(shown, measure=BASELINE, risk=0.02), ["metric", "rule"]).sort_index()
+page.glue(real_missed=at_two["missed", "obvious"], real_certified=at_two["accepted", "certified"])
+page.glue(real_oracle=at_two["accepted", "oracle"])
+
+# %% [markdown]
+# The simulation told the truth. At a risk of 2%, the obvious threshold misses for {glue:text}`real_missed:.0%` of the
+# calibration sets, and the certified one keeps its promise. The price is high: with {glue:text}`size:,` calibration
+# inputs it accepts {glue:text}`real_certified:.0%`, where the oracle accepts {glue:text}`real_oracle:.0%`. Would
+# another score accept more?
+
+# %% tags=["hide-input"]
+page.figure(
+    by_measure(shown),
+    caption="The risk that you ask for matters far more than the measure. The dashed line is the baseline. "
+    f"{showing.error_bars(shown)}",
+    alt="The share of inputs that each of 17 measures accepts, in one panel for each of three certified risks.",
+    source=source,
+)
+
+# %% [markdown]
+# No measure lies to the right of the baseline at 2% or 5%. But this run cannot tell the baseline from entropy, or
+# entropy from mutual information.
+#
+# (decision-shift)=
+# ### When the data change
+#
+# The proof needs new inputs that are drawn like the calibration inputs. Let us certify a risk of 5% on clean images,
+# and keep the thresholds while the images are damaged.
+
+# %% tags=["hide-input"]
+shown_shift, source = recorded("decision.shift")
+damaged = summarise(select(shown_shift, risk=0.05), ["measure", "metric", "severity"])
+page.figure(
+    draw.shifted(damaged, target=0.05),
+    caption="Under damage every threshold accepts less, but not enough less: the errors among the accepted climb past "
+    f"the certified 5%. {showing.error_bars(shown_shift)}",
+    alt="Against the severity of the damage, the share accepted falls and the error rate rises, for four scores.",
+    source=source,
+)
+broken = select(damaged, measure=BASELINE, metric="error").set_index("severity")["value"]
+page.glue(broken_three=broken[3], broken_five=broken[5])
+
+# %% [markdown]
+# The baseline lets {glue:text}`broken_three:.0%` errors through at severity 3, and {glue:text}`broken_five:.0%` at
+# severity 5. No score rescues the promise. But the share accepted falls at once, and you can watch that without labels.
+# When it moves, calibrate again.
+#
 # (decision-temperature)=
 # ## Probabilities that mean what they say
 #
@@ -319,6 +390,48 @@ page.table(
 )
 
 # %% [markdown]
+# A **reliability diagram** shows the same by eye. It sorts the answers into bins by their probability, and plots each
+# bin's accuracy. A calibrated model lies on the diagonal, and a timid one above it. Here is the recorded ensemble.
+
+# %% tags=["hide-input"]
+shown_scaled, source = recorded("decision.temperature")
+bins = shown_scaled[shown_scaled["bin"] >= 0].pivot_table("value", ["scaling", "bin"], "metric", sort=False)
+exact = [stats.binomtest(int(row.right), int(row.inputs)).proportion_ci() for row in bins.itertuples()]
+bins = bins.assign(accuracy=bins["right"] / bins["inputs"], low=[e.low for e in exact], high=[e.high for e in exact])
+page.figure(
+    draw.reliability(bins.reset_index()),
+    caption="The unscaled ensemble is already near the diagonal. Scaling each member alone makes it timid where it is "
+    "sure. The bars are exact 95% intervals for each bin's accuracy.",
+    alt="Four reliability diagrams, one for each way of scaling. Most dots lie close to the diagonal.",
+    source=source,
+)
+table = scalings(shown_scaled)
+page.table(table, caption=f"The recorded ensemble. {COLUMNS}", source=source)
+own, shared, plain = (table.loc[name] for name in ["each member", "before averaging", "none"])
+page.glue(own_heat=own["T"], shared_heat=shared["T"], au_rise=own["AU"] / plain["AU"] - 1)
+page.glue(eu_fall=1 - own["EU"] / plain["EU"])
+
+# %% [markdown]
+# The members are too sure: alone, they need a temperature of {glue:text}`own_heat:.2f`. Their average is not, and asks
+# for {glue:text}`shared_heat:.2f`. Scaling each member raises AU by {glue:text}`au_rise:.0%` and lowers EU by
+# {glue:text}`eu_fall:.0%`, yet its NLL cannot be told from that of the shared temperature. So two models that predict
+# about equally well can split their uncertainty quite differently.
+#
+# Does the shared temperature change which measure finds errors best?
+
+# %% tags=["hide-input"]
+errors = summarise(select(shown_scaled, metric="auroc"), ["scaling", "measure"])
+page.figure(
+    all_measures(errors.replace({"none": "Unscaled", "before averaging": "Scaled before averaging"}), "scaling"),
+    caption="Finding the average's errors. Scaling moves no measure by as much as 0.005, and entropy leads before and "
+    f"after. {showing.error_bars(shown_scaled)}",
+    alt="The AUROC of 17 measures without and with the temperature. The two panels look alike.",
+    source=source,
+)
+
+# %% [markdown]
+# It does not, but this temperature is close to 1. {ref}`ood-detection` tries much larger changes.
+#
 # (decision-sets)=
 # ## Sets that hold the truth
 #
@@ -400,8 +513,40 @@ page.table(
     source=live_sets.source,
 )
 
+# %% tags=["hide-input"]
+shown_sets, source = recorded("decision.sets")
+page.table(
+    set_table(shown_sets),
+    caption=f"The same for the recorded ensemble. {showing.error_bars(shown_sets)}",
+    source=source,
+)
+together = ranking(select(shown_sets, metric="rank-correlation"))
+page.glue(with_tu=together["TU(B/C2)"], with_au=together["AU(C)"], with_eu=together["EU(C2)"])
+page.glue(shifted_coverage=ranking(select(shown_sets, metric="coverage", inputs="all"), "severity")[5])
+
+# %% [markdown]
+# On clean images the coverage is within the noise of 98%, and the sets grow where the inputs are hard. On damaged
+# images they grow too, but not enough: at severity 5 they hold the truth {glue:text}`shifted_coverage:.0%` of the time.
+#
+# A set's size is itself a measure of uncertainty. Which kind? Its rank correlation is {glue:text}`with_tu:.2f` with TU,
+# {glue:text}`with_au:.2f` with AU and {glue:text}`with_eu:.2f` with EU. It is made from the average alone, so it cannot
+# know *why* the average is unsure. Nor can this test tell: on clean images the three rise and fall together.
+#
+# ## What we expected
+#
+# We wrote down ten expectations before the recorded run, and judge them by the rule of {ref}`claims`. One fails, and
+# the run is too small to decide several.
+
+# %% tags=["hide-input"]
+tables = {name: recorded(name)[0] for name in decision_expectations.EXPECTATIONS}
+page.table(
+    decision_expectations.judged(tables),
+    caption=f"Each expectation, with the value that decides it. {showing.error_bars(shown)}",
+    source=source,
+)
+
 # %% tags=["remove-input"]
-other_runs.show(page, "decision", "The share accepted at each certified risk", by_measure, "")
+other_runs.show(page, "decision", "The share accepted at each certified risk", by_measure, "svhn-part")
 
 # %% [markdown]
 # ## Exercises

@@ -470,6 +470,10 @@ page.figure(
 # Averaging helps all three. RegNet-Y is the least accurate, as in the paper, and the averages of the other two are
 # within the noise of each other. These networks had very little training, so this says more about how fast each one
 # learns than about how good it can become.
+#
+# The chapters of this part also draw each run that their text does not describe, such as those on *svhn-part*
+# ({ref}`profiles`). These use a small residual network with a fixed whitening layer, which trains well on a processor.
+# Trials guided its recipe, by accuracy and fit alone.
 
 # %% tags=["remove-input"]
 other_runs.show(page, "posterior-samples", "NLL and accuracy", lambda table: compare(table, "posterior"), "cifar10")

@@ -655,6 +655,15 @@ assert np.isclose(first, second)
 #   ({ref}`errors <misclassification>`, {ref}`rejection <selective-prediction>`).
 # - With Laplace or dropout, AU(A) is as good as any, and needs no samples ({ref}`evidence <misclassification>`).
 #
+# **To set the threshold:**
+#
+# - For "at most 2% errors among the accepted", use `uqbook.metrics.risk_threshold` on labelled inputs that took no part
+#   in training or in choosing the score. The promise holds for 95% of such sets. The obvious threshold misses about
+#   every other time ({ref}`evidence <decision-threshold>`).
+# - To answer every input, use conformal sets. They hold the truth at the rate that you ask for, on average
+#   ({ref}`evidence <decision-sets>`).
+# - Neither promise survives a change in the data ({ref}`evidence <decision-shift>`).
+#
 # **To flag unfamiliar inputs:**
 #
 # - If your own inputs are clear, use the entropy, TU(B/C2), under any posterior ({ref}`CIFAR-10 <ood-detection>`,
@@ -672,6 +681,8 @@ assert np.isclose(first, second)
 # - To notice an attack on one member of an ensemble, use EU(B3) or EU(C3). Laplace and dropout will mislead you
 #   ({ref}`evidence <adversarial>`).
 # - To choose what to label, use EU(C2), and compare it with choosing at random ({ref}`evidence <active-learning>`).
+# - In a language model, the highest probability finds wrong tokens. EU(C2) under dropout gives a weak sign of the
+#   errors that a larger model avoids ({ref}`evidence on DistilGPT-2 <language-models-recorded>`).
 #
 # One caveat, from section 5 of {cite:t}`kirsch2021`. Some methods *train* a network to predict the uniform distribution
 # on example outliers. All samples then agree on such inputs, so EU is low and entropy is high by design. The outliers

@@ -1,0 +1,65 @@
+import pytest
+from scipy import stats
+
+from uqbook.evidence import decision_expectations, records
+from uqbook.evidence.decisions import BASELINE
+from uqbook.evidence.intervals import difference, ranking, select, summarise
+
+
+def rows(name, **where):
+    return select(records.described(name, "svhn-part").table, posterior="ensemble", **where)
+
+
+def test_it_is_one_run_in_which_one_of_ten_expectations_fails_and_several_stay_open():
+    tables = {name: rows(name) for name in decision_expectations.EXPECTATIONS}
+    verdicts = decision_expectations.judged(tables).set_index("expectation")["verdict"]
+    assert all(table["run"].nunique() == 1 for table in tables.values())
+    assert len(verdicts) == 10 and list(verdicts[verdicts == "fails"].index.str[:12]) == ["A set's size"]
+    assert (verdicts.filter(regex="At a risk of 5%|each member alone") == "inconclusive").sum() == 3
+
+
+def test_the_obvious_threshold_misses_every_other_time_and_the_certified_one_keeps_its_promise():
+    assert ranking(rows("decision", rule="certified", metric="missed"), ["measure", "risk"]).max() <= 0.05
+    missed = ranking(rows("decision", rule="obvious", metric="missed"), "risk")
+    assert missed[[0.02, 0.05]].between(0.4, 0.6).all()
+    assert ranking(rows("decision", rule="oracle", metric="accepted"), "risk")[0.1] == 1
+
+
+def test_the_risk_matters_more_than_the_measure_and_none_lies_right_of_the_baseline():
+    accepted = ranking(rows("decision", rule="certified", metric="accepted"), ["risk", "measure"]).unstack()
+    assert (accepted.loc[[0.02, 0.05]].idxmax(axis=1) == BASELINE).all()
+    assert (accepted.min(axis=1).shift(-1) > accepted.max(axis=1)).iloc[:-1].all()
+
+
+def test_under_damage_every_threshold_accepts_less_and_none_keeps_the_promise():
+    found = summarise(rows("decision.shift", risk=0.05), ["metric", "severity", "measure"])
+    assert (select(found, metric="error", severity=[3, 5])["low"] > 0.05).all()
+    clean, damaged = (select(found, metric="accepted", severity=each) for each in (0, [1, 3, 5]))
+    assert damaged["high"].max() < clean["low"].min()
+
+
+def test_the_members_are_too_sure_and_scaling_each_makes_the_average_timid_where_it_is_sure():
+    heat = ranking(rows("decision.temperature", metric="temperature"), "scaling")
+    assert heat["each member"] > 1.1 and 0.9 < heat["before averaging"] <= 1
+    sure = ranking(rows("decision.temperature", scaling="each member", bin=[3, 4]), ["bin", "metric"]).unstack()
+    for row in sure.itertuples():
+        assert stats.binomtest(int(row.right), int(row.inputs)).proportion_ci().low > row.confidence
+
+
+def test_scaling_each_member_raises_au_and_lowers_eu():
+    means = rows("decision.temperature", metric="mean")
+    change = summarise(difference(means, "each member", "none", over="scaling"), "measure").set_index("measure")
+    assert change["low"]["AU(C)"] > 0 > change["high"]["EU(C2)"]
+
+
+def test_scaling_moves_no_auroc_by_0_005_and_entropy_leads_before_and_after():
+    auroc = ranking(rows("decision.temperature", metric="auroc"), ["measure", "scaling"]).unstack()
+    assert (auroc["none"] - auroc["before averaging"]).abs().max() < 0.005
+    assert list(auroc.loc["TU(B/C2)"]) == pytest.approx(list(auroc.max()))
+
+
+def test_sets_cover_clean_images_and_grow_on_damaged_ones_but_not_enough():
+    found = summarise(rows("decision.sets", inputs="all", metric=["coverage", "size"]), ["metric", "severity"])
+    coverage, size = (select(found, metric=name).set_index("severity") for name in ("coverage", "size"))
+    assert coverage["low"][0] < 0.98 < coverage["high"][0] and (coverage["high"].drop(0) < 0.98).all()
+    assert (size["low"].drop(0) > size["high"][0]).all()
