@@ -131,13 +131,15 @@ thresholds = [metrics.risk_threshold(*each, risk=0.02) for each in sets]
 assert np.allclose(thresholds[:20], [certified(*each) for each in sets[:20]])
 
 # %% [markdown]
-# The candidates are themselves calibration scores, which looks like cheating. It is not. Given the score at some rank,
+# For these sets there are $J$ = {glue:text}`candidates` candidates; the number grows as the root of a set's size. They
+# are themselves calibration scores, which looks like cheating. It is not. Given the score at some rank,
 # the inputs strictly below it are independent draws from all inputs below it, so their errors are exactly binomial.
 # We assumed nothing about the score. A poor one accepts less, and is just as safe.
 
 # %% tags=["hide-input"]
 certified_risks = true_risk(thresholds)
 assert stats.binom.sf((certified_risks > 0.02).sum() - 1, len(sets), 0.05) > 1e-9
+page.glue(candidates=len(metrics.candidate_ranks(2000, 0.02, 0.95)))
 page.glue(certified_missed=(certified_risks > 0.02).mean())
 page.figure(
     draw.risks({"obvious": obvious_risks, "certified": certified_risks}, target=0.02),
@@ -229,7 +231,8 @@ page.table(
 # networks on the house numbers of SVHN {cite:p}`netzer2011`. We call the data *svhn-part*, since we train on 8,000 of
 # SVHN's test images and test on the other 2,000. The ensemble gets {glue:text}`accuracy:.1%` of those right. Trials
 # guided its recipe, by accuracy and fit alone. It is **one run**, so the intervals below cover the luck of the test
-# images, and not that of training.
+# images, and not that of training. They may also be too narrow: neighbouring images often show digits of the same
+# house number, and we split and resample them as if they were independent.
 
 
 # %% tags=["hide-input"]
@@ -250,18 +253,19 @@ page.table(
 )
 at_two = ranking(select(shown, measure=BASELINE, risk=0.02), ["metric", "rule"]).sort_index()
 page.glue(real_missed=at_two["missed", "obvious"], real_certified=at_two["accepted", "certified"])
-page.glue(real_oracle=at_two["accepted", "oracle"])
+spread = summarise(select(shown, measure=BASELINE, risk=0.02, rule="certified", metric="accepted"), "rule")
+page.glue(real_oracle=at_two["accepted", "oracle"], real_spread=50 * (spread["high"] - spread["low"]).item())
 
 # %% [markdown]
 # The simulation told the truth. At a risk of 2%, the obvious threshold misses for {glue:text}`real_missed:.0%` of the
 # calibration sets, and the certified one keeps its promise. The price is high: with {glue:text}`size:,` calibration
-# inputs it accepts {glue:text}`real_certified:.0%`, where the oracle accepts {glue:text}`real_oracle:.0%`. Would
-# another score accept more?
+# inputs it accepts {glue:text}`real_certified:.0%`, give or take {glue:text}`real_spread:.0f` points, where the oracle
+# accepts {glue:text}`real_oracle:.0%`. Would another score accept more?
 
 # %% tags=["hide-input"]
 page.figure(
     by_measure(shown),
-    caption="The risk that you ask for matters far more than the measure. The dashed line is the baseline. "
+    caption="A stricter risk costs many answers, and at 2% the intervals are wide. The dashed line is the baseline. "
     f"{showing.error_bars(shown)}",
     alt="The share of inputs that each of 17 measures accepts, in one panel for each of three certified risks.",
     source=source,
@@ -292,8 +296,8 @@ page.glue(broken_three=broken[3], broken_five=broken[5])
 
 # %% [markdown]
 # The baseline lets {glue:text}`broken_three:.0%` errors through at severity 3, and {glue:text}`broken_five:.0%` at
-# severity 5. No score rescues the promise. But the share accepted falls at once, and you can watch that without labels.
-# When it moves, calibrate again.
+# severity 5. None of these four scores keeps the promise there. But the share accepted falls at once, and you can
+# watch that without labels. When it moves, calibrate again.
 #
 # (decision-temperature)=
 # ## Probabilities that mean what they say
@@ -339,8 +343,8 @@ assert all((np.diff(split["AU(C)"]) > 0).all() for split in splits.values())
 assert [split["EU(C2)"].argmax() > 0 for split in splits.values()] == [True, False]
 page.figure(
     draw.heated(heats, splits),
-    caption="Heat always adds aleatoric uncertainty, and may add or remove epistemic uncertainty. At T = 1, two "
-    "members give the first class 0.99 and 0.7 on the left, and 0.9 and 0.2 on the right.",
+    caption="A higher temperature always adds aleatoric uncertainty, and may add or remove epistemic uncertainty. At "
+    "T = 1, two members give the first class 0.99 and 0.7 on the left, and 0.9 and 0.2 on the right.",
     alt="Entropy and its two parts against temperature. Mutual information has a hump on the left and falls on the "
     "right.",
 )
@@ -357,8 +361,8 @@ page.figure(
 # - **Before averaging**, all members get one temperature, fitted so that their *average* is calibrated.
 # - **After averaging**, the average is scaled as if it were one model. That leaves no members, and so no AU or EU.
 #
-# The first is tempting. But an average is less sure than its members wherever they disagree, and often more accurate,
-# so calibrated members can make a timid ensemble {cite:p}`wu2021`. `calibration.temperature` does the second. We fit on
+# The first is tempting. But an average has more entropy than its typical member, and is often more accurate, so
+# calibrated members can make a timid ensemble {cite:p}`wu2021`. `calibration.temperature` does the second. We fit on
 # every other test input, and judge on the rest.
 
 # %%
@@ -413,9 +417,9 @@ page.glue(eu_fall=1 - own["EU"] / plain["EU"])
 
 # %% [markdown]
 # The members are too sure: alone, they need a temperature of {glue:text}`own_heat:.2f`. Their average is not, and asks
-# for {glue:text}`shared_heat:.2f`. Scaling each member raises AU by {glue:text}`au_rise:.0%` and lowers EU by
-# {glue:text}`eu_fall:.0%`, yet its NLL cannot be told from that of the shared temperature. So two models that predict
-# about equally well can split their uncertainty quite differently.
+# for {glue:text}`shared_heat:.2f`. No scaling lowered the NLL on the other half of the images, and this run cannot say
+# whether scaling each member is worse than one shared temperature. It does change the split: against the unscaled
+# ensemble, AU rises by {glue:text}`au_rise:.0%` and EU falls by {glue:text}`eu_fall:.0%`.
 #
 # Does the shared temperature change which measure finds errors best?
 
@@ -423,8 +427,8 @@ page.glue(eu_fall=1 - own["EU"] / plain["EU"])
 errors = summarise(select(shown_scaled, metric="auroc"), ["scaling", "measure"])
 page.figure(
     all_measures(errors.replace({"none": "Unscaled", "before averaging": "Scaled before averaging"}), "scaling"),
-    caption="Finding the average's errors. Scaling moves no measure by as much as 0.005, and entropy leads before and "
-    f"after. {showing.error_bars(shown_scaled)}",
+    caption="Finding the average's errors. Scaling moves no measure by as much as 0.005. "
+    f"{showing.error_bars(shown_scaled)}",
     alt="The AUROC of 17 measures without and with the temperature. The two panels look alike.",
     source=source,
 )
@@ -455,9 +459,12 @@ page.figure(
 # %%
 def conformal(probs, labels, coverage):
     true = np.sort(probs[np.arange(len(labels)), labels])
-    k = int((len(labels) + 1) * (1 - coverage))
+    k = int((len(labels) + 1) * (1 - coverage) + 1e-9)  # 1 - 0.9 is just under 0.1
     return true[k - 1] if k else 0.0
 
+
+nine = np.linspace(0.1, 0.9, 9)
+assert conformal(np.c_[nine, 1 - nine], [0] * 9, coverage=0.9) == 0.1
 
 probs = logits.double().softmax(-1).mean(1).numpy()
 threshold = conformal(probs[::2], labels[::2], coverage=0.98)
@@ -494,8 +501,8 @@ page.figure(
 # %% [markdown]
 # The mean coverage is {glue:text}`mean_coverage:.1%`, where the formula says {glue:text}`exact_coverage:.1%`. Yet
 # {glue:text}`short:.0%` of the calibration sets fall short of 90%. This promise is weaker than that of the certified
-# threshold: it holds *on average* over calibration sets, where the other holds for 95% of them. It is also an average
-# over inputs, so the easy ones may make up for the hard ones.
+# threshold: it holds *on average* over calibration sets, where the other holds for at least 95% of them. It is also an
+# average over inputs, so the easy ones may make up for the hard ones.
 
 
 # %% tags=["hide-input"]
@@ -667,8 +674,8 @@ assert check("decision-3", class_thresholds)
 #
 # **Cut where a test certifies the risk, not where the calibration set just meets it.**
 #
-# - `metrics.risk_threshold` keeps the error rate among the accepted below your target, for 95% of calibration sets. It
-#   is safe with any score that was chosen beforehand, and a better score accepts more.
+# - `metrics.risk_threshold` keeps the error rate among the accepted below your target, for at least 95% of calibration
+#   sets. It is safe with any score that was chosen beforehand, and a better score accepts more.
 # - `calibration.temperature` fits one temperature to the average model. It promises nothing, and it moves AU and EU, so
 #   set any threshold afterwards, on other inputs.
 # - `calibration.conformal_threshold` gives sets that hold the truth at the rate that you ask for, on average over

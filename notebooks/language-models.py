@@ -38,7 +38,7 @@ from uqbook.evidence.claims.criteria import AS_EXPECTATION
 from uqbook.evidence.intervals import ranking, select, summarise
 from uqbook.exercises import check
 from uqbook.lab import Ensemble
-from uqbook.lab.datasets.texts import Passages
+from uqbook.lab.datasets.texts import ENGLISH, Passages
 from uqbook.lab.laboratory import Lab
 from uqbook.lab.models.language import ALPHABET, encode
 from uqbook.lab.studies.language import Language
@@ -265,9 +265,9 @@ page.figure(
 
 # %% [markdown]
 # The chain rule thus has a price. A text's mutual information cannot exceed $\log N$, and a long text uses that up on
-# telling a handful of samples apart. The model has not become certain: we have run out of samples. Nor is one given
-# text an average over prefixes. To estimate a text's TU or EU, let a random member write many texts, and average the
-# sums.
+# telling a handful of samples apart. The model has not become certain: we have run out of samples. The rule also
+# averages over texts, so one text is not enough. To estimate TU or EU, draw a member, let it write a text, add up the
+# tokens' updated measures, and average over many such texts.
 #
 # So the rest of the chapter asks about **single tokens of a given text**, with the prefix as the input and equal
 # weights. Each token is then a classification, as in the other chapters.
@@ -282,8 +282,9 @@ page.figure(
 #   *epistemic*. We rank these errors among all tokens, and among the errors only.
 # - **Other text.** Does a passage's mean score notice another domain, or another language?
 #
-# The large model also fills a gap. Column 1 of the table needs one model that stands for the truth, and so far that
-# was just another sample. Here it is a model that really is better: `decompose(logits=small, reference=large)`.
+# The large model also fills a gap. Column 1 of {ref}`the table of measures <nine-measures-table>` needs one model that
+# stands for the truth, and so far that was just another sample. Here it is a model that really is better:
+# `decompose(logits=small, reference=large)`.
 #
 # Any score may find errors merely by following the model's own confidence, which costs nothing. So we also compute a
 # **matched AUROC**. It compares a positive only with negatives from the same domain on which the single model had
@@ -308,7 +309,7 @@ PAIR = ["TU(B/C2)", "EU(C2)"]
 
 
 def two_measures(table, posterior="dropout"):
-    rows = select(table, posterior=posterior, dataset="english", measure=PAIR)
+    rows = select(table, posterior=posterior, dataset="english", question=list(QUESTIONS), measure=PAIR)
     summary = summarise(rows, ["metric", "question", "measure"])
     summary = summary.replace({"metric": METRICS, "question": TITLES})
     fig, panels = draw.panels(summary, "metric", height=2.9, sharex=True, sharey=True)
@@ -340,12 +341,14 @@ page.figure(
 # cheap ways.
 #
 # - **Dropout** switches on every dropout layer that the model was trained with, attention's too.
-# - **Noise** adds Gaussian noise to the biases of the last layer, and so to the logits. It knows nothing about the
-#   data, and shows what a measure does *without* a posterior. A Laplace approximation is out of reach: it needs the
-#   training text, and that layer has a row of weights for each of 50,257 tokens.
+# - **Noise** adds Gaussian noise, of standard deviation {glue:text}`noise`, to the biases of the last layer, and so to
+#   the logits. It knows nothing about the data, and shows what a measure does *without* a posterior. A Laplace
+#   approximation is out of reach: it needs the training text, and that layer has weights for each of 50,257 tokens.
 #
 # The models read the first {glue:text}`length` tokens of passages from four domains, each passage from another
-# document. *Speeches* are State of the Union addresses, and the *novel* is Melville's *Moby-Dick*; both are in the
+# *document*: a speech, a chapter or a section.
+#
+# *Speeches* are State of the Union addresses, and the *novel* is Melville's *Moby-Dick*; both are in the
 # public domain. The *manual* is *The Debian Administrator's Handbook* by Raphaël Hertzog and Roland Mas, and *German*
 # is its translation; both are under [CC BY-SA 3.0](https://creativecommons.org/licenses/by-sa/3.0/). The models may
 # have met some of this text in training.
@@ -358,7 +361,8 @@ about = counts[["documents", "tokens"]].map("{:,}".format).rename(columns=str.ca
 about = about.join(counts[list(shares)].div(counts["tokens"], axis=0).map("{:.1%}".format).rename(columns=shares))
 page.table(about.rename_axis("Domain"), caption="What the two models read and guessed.", source=shown_domains.source)
 sizes = shown.sizes["language"]
-page.glue(samples=sizes["samples"], length=sizes["tokens"], positives=counts["fixable"].drop("German").sum())
+page.glue(samples=sizes["samples"], noise=sizes["noise"], length=sizes["tokens"])
+page.glue(positives=counts["fixable"].drop("German").sum())
 
 # %% [markdown]
 # Most guesses are wrong, since most tokens could have been others. Here is what the measures see in one passage.
@@ -387,9 +391,9 @@ page.interactive(
 INTERVALS = "Intervals are 95%, from a bootstrap over documents."
 page.figure(
     two_measures(shown.table),
-    caption="Entropy finds wrong tokens, and mutual information finds fixable errors. Matching on confidence "
-    "removes nearly all of the first, and leaves the second. DistilGPT-2 under dropout, on English text; the grey line "
-    f"is chance. {INTERVALS}",
+    caption="Entropy is better at finding wrong tokens, and mutual information at picking out fixable errors among all "
+    "tokens. Matching on confidence removes nearly all of the first, and leaves the second. DistilGPT-2 under dropout, "
+    f"on English text; the grey line is chance. {INTERVALS}",
     alt="The AUROC and the matched AUROC of entropy and of mutual information in three tasks.",
     source=shown.source,
 )
@@ -401,6 +405,14 @@ page.glue(fixable_tu=fixable["TU(B/C2)"], fixable_eu=fixable["EU(C2)"], fixable_
 page.glue(matched=found["dropout", "fixable", "matched-auroc", "EU(C2)"])
 page.glue(matched_noise=found["noise", "fixable", "matched-auroc", "EU(C2)"])
 page.glue(among_errors=found["dropout", "fixable error", "auroc", "TU(B/C2)"])
+page.glue(floor=found["dropout", "fixable", "matched-auroc", language.DOUBT])
+page.glue(matched_tu=found["dropout", "fixable error", "matched-auroc", "TU(B/C2)"])
+page.glue(matched_eu=found["dropout", "fixable error", "matched-auroc", "EU(C2)"])
+page.glue(or_spoilt=found["dropout", "fixable or spoilt", "auroc", "EU(C2)"])
+apart = select(shown.table, dataset=list(ENGLISH), posterior="dropout", question="fixable", metric="auroc")
+for part, measure in zip(["tu", "eu"], PAIR, strict=True):
+    values = ranking(select(apart, measure=measure), "dataset")
+    page.glue(**{f"least_{part}": values.min(), f"most_{part}": values.max()})
 page.glue(spoilt=(counts["large wrong"] - counts["wrong"] + counts["fixable"]).drop("German").sum())
 
 # %% [markdown]
@@ -408,9 +420,13 @@ page.glue(spoilt=(counts["large wrong"] - counts["wrong"] + counts["fixable"]).d
 # minus the model's highest probability scores {glue:text}`wrong_doubt:.2f`, with no samples at all. Once we match on
 # confidence, both measures are close to chance.
 #
-# **Fixable errors.** Among all tokens, entropy is at chance, with {glue:text}`fixable_tu:.2f`. Mutual information
-# scores {glue:text}`fixable_eu:.2f`, and keeps {glue:text}`matched:.2f` after matching. So it knows something that the
-# model's confidence does not. That comes from dropout, and not from the formula: under mere noise, its matched AUROC is
+# **Fixable errors, among all tokens.** Over the three domains together, entropy is at chance, with
+# {glue:text}`fixable_tu:.2f`. In single domains it runs from {glue:text}`least_tu:.2f` to {glue:text}`most_tu:.2f`.
+# Mutual information scores {glue:text}`fixable_eu:.2f`, and from {glue:text}`least_eu:.2f` to {glue:text}`most_eu:.2f`.
+#
+# It keeps {glue:text}`matched:.2f` after matching. The groups are coarse, so that confidence itself still scores
+# {glue:text}`floor:.2f` there: read that as the floor. So mutual information knows something that the confidence does
+# not. This comes from dropout, and not from the formula, since under mere noise its matched AUROC is
 # {glue:text}`matched_noise:.2f`.
 
 # %% tags=["hide-input"]
@@ -423,17 +439,25 @@ page.table(
 
 # %% [markdown]
 # One part of the hypothesis fails. Among the errors alone, entropy is not at chance but below it, at
-# {glue:text}`among_errors:.2f`. Where the small model is very unsure, the text is usually open, and the large model
-# misses too.
+# {glue:text}`among_errors:.2f`. Where the small model is very unsure, many tokens could come next, and the large model
+# usually misses too. So the table's large gap in that task flatters mutual information: read backwards, entropy finds
+# these errors about as well. Only matching separates them, at {glue:text}`matched_tu:.2f` for entropy and
+# {glue:text}`matched_eu:.2f` for mutual information.
+#
+# The large model also *spoils* {glue:text}`spoilt:,` English tokens that the small one had right. Does mutual
+# information merely flag tokens on which two models differ? Not only: it tells the fixable from the spoilt with an
+# AUROC of {glue:text}`or_spoilt:.2f`. We thought of this check after the run.
 #
 # Here are all 17 measures, with the large model as the reference of column 1.
 
 # %% tags=["hide-input"]
-each = summarise(select(english, posterior="dropout", metric="auroc"), ["question", "measure"])
+each = summarise(
+    select(english, posterior="dropout", question=list(QUESTIONS), metric="auroc"), ["question", "measure"]
+)
 page.figure(
     draw.by_measure(each.replace({"question": TITLES}), "question", chance=0.5),
-    caption="The total and aleatoric measures find wrong tokens, and the epistemic ones find fixable errors, best of "
-    f"all those of column 1. The dotted line marks the best, and the grey one chance. {INTERVALS}",
+    caption="The total and aleatoric measures are best at wrong tokens, and the epistemic ones at fixable errors, "
+    f"above all those of column 1. The dotted line marks the best, and the grey one chance. {INTERVALS}",
     alt="The AUROC of 17 measures under dropout, in one panel for each of three tasks.",
     source=shown.source,
 )
@@ -590,13 +614,12 @@ for count in (1, 3, 30):
 #
 # **They work token by token, and here the epistemic part earns a job of its own.**
 #
-# - A text's TU, AU and EU are sums over its tokens only if the prefix updates the weights of the members. A plain sum
-#   counts the same lesson many times.
+# - A text's TU, AU and EU are sums over its tokens, with weights that the prefix updates, averaged over the texts that
+#   the model writes. A sum with equal weights counts the same lesson many times.
 # - To find wrong tokens, use the model's highest probability. It beat all 17 measures.
-# - To find the errors that a larger model avoids, use mutual information under dropout. Its signal is weak, but the
-#   model's confidence does not explain it.
+# - To pick out, among all tokens, the errors that a larger model avoids, use mutual information under dropout. Its
+#   signal is weak, but the model's confidence does not explain it.
 #
 # This is one small model, one kind of posterior and a few samples, and the intervals cover only the choice of
-# documents. The large model also *spoils* {glue:text}`spoilt:,` English tokens that the small one had right. We did not
-# test whether mutual information tells those from the fixable ones; it may flag any token on which two models differ.
-# Nor did we ask whether a generated answer is true, where many texts can mean the same.
+# documents from our three sources. We did not ask whether a generated answer is true, where many texts can mean the
+# same.

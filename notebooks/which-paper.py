@@ -658,8 +658,8 @@ assert np.isclose(first, second)
 # **To set the threshold:**
 #
 # - For "at most 2% errors among the accepted", use `uqbook.metrics.risk_threshold` on labelled inputs that took no part
-#   in training or in choosing the score. The promise holds for 95% of such sets. The obvious threshold misses about
-#   every other time ({ref}`evidence <decision-threshold>`).
+#   in training or in choosing the score. The promise holds for at least 95% of such sets. The obvious threshold misses
+#   about every other time ({ref}`evidence <decision-threshold>`).
 # - To answer every input, use conformal sets. They hold the truth at the rate that you ask for, on average
 #   ({ref}`evidence <decision-sets>`).
 # - Neither promise survives a change in the data ({ref}`evidence <decision-shift>`).

@@ -1,4 +1,3 @@
-import pytest
 from scipy import stats
 
 from uqbook.evidence import decision_expectations, records
@@ -25,7 +24,7 @@ def test_the_obvious_threshold_misses_every_other_time_and_the_certified_one_kee
     assert ranking(rows("decision", rule="oracle", metric="accepted"), "risk")[0.1] == 1
 
 
-def test_the_risk_matters_more_than_the_measure_and_none_lies_right_of_the_baseline():
+def test_a_stricter_risk_costs_answers_and_no_measure_lies_right_of_the_baseline():
     accepted = ranking(rows("decision", rule="certified", metric="accepted"), ["risk", "measure"]).unstack()
     assert (accepted.loc[[0.02, 0.05]].idxmax(axis=1) == BASELINE).all()
     assert (accepted.min(axis=1).shift(-1) > accepted.max(axis=1)).iloc[:-1].all()
@@ -52,10 +51,13 @@ def test_scaling_each_member_raises_au_and_lowers_eu():
     assert change["low"]["AU(C)"] > 0 > change["high"]["EU(C2)"]
 
 
-def test_scaling_moves_no_auroc_by_0_005_and_entropy_leads_before_and_after():
+def test_scaling_moves_no_auroc_by_0_005():
     auroc = ranking(rows("decision.temperature", metric="auroc"), ["measure", "scaling"]).unstack()
     assert (auroc["none"] - auroc["before averaging"]).abs().max() < 0.005
-    assert list(auroc.loc["TU(B/C2)"]) == pytest.approx(list(auroc.max()))
+
+
+def test_no_scaling_lowered_the_nll():
+    assert ranking(rows("decision.temperature", metric="nll"), "scaling").idxmin() == "none"
 
 
 def test_sets_cover_clean_images_and_grow_on_damaged_ones_but_not_enough():

@@ -37,6 +37,17 @@ def test_matched_on_confidence_both_measures_are_close_to_chance_for_wrong_token
     assert (found["low"] > 0.45).all() and (found["high"] < 0.55).all()
 
 
+def test_among_errors_entropy_read_backwards_is_about_as_good_until_we_match(english):
+    found = summarise(english(question="fixable error"), "measure").set_index("measure")["value"]
+    assert 1 - found[ENTROPY] == pytest.approx(found[INFORMATION], abs=0.02)
+    matched = english(question="fixable error", metric="matched-auroc")
+    assert evaluate(lead([INFORMATION], [ENTROPY, DOUBT]), matched).low > 0.05
+
+
+def test_mutual_information_tells_the_fixable_from_the_spoilt(english):
+    assert summarise(english(question="fixable or spoilt", measure=INFORMATION), "measure")["low"].item() > 0.55
+
+
 def test_under_mere_noise_mutual_information_adds_nothing(english):
     noise = english(posterior="noise", question="fixable", metric="matched-auroc", measure=INFORMATION)
     assert summarise(noise, "measure")["high"].item() < 0.52

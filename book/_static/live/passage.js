@@ -36,7 +36,8 @@ Live.mount("passage", (card, data) => {
       // At most 0.55, so that the text stays legible on the darkest colour.
       const opacity = 0.55 * Math.min(1, row[measure.value] / darkest || 0);
       span.style.backgroundColor = `rgba(${red}, ${green}, ${blue}, ${opacity})`;
-      span.addEventListener("pointerenter", () => choose(place));
+      // Not on entering: a pointer at rest would take over from the keys whenever the page scrolls under it.
+      for (const kind of ["pointermove", "pointerdown"]) span.addEventListener(kind, () => choose(place));
       return span;
     });
     passage.replaceChildren(...spans);

@@ -1,7 +1,8 @@
 """The tasks of "Language models", and what was predicted of them before the recorded run.
 
 One trial, with about a hundred positives, suggested that entropy finds wrong tokens, and that mutual information finds
-the errors which a larger model does not make. Every task and comparison here was fixed before the run that tests it.
+the errors which a larger model does not make. Every comparison here was fixed before the run that tests it, and so
+was every task but the last.
 """
 
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ TASKS = {
     "wrong": ("document >= 0", "wrong"),
     "fixable": ("document >= 0", "wrong & ~`large wrong`"),
     "fixable error": ("wrong", "~`large wrong`"),
+    "fixable or spoilt": ("wrong != `large wrong`", "wrong"),
 }
 LEAST_POSITIVES = 2000
 
