@@ -4,7 +4,7 @@ BIN := .venv/bin
 # One thread a process: the tests are spread over the cores instead.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: book test test-site test-lab lint constraints clean
+.PHONY: book test test-site test-firefox test-lab lint constraints clean
 
 book: .venv/installed
 	$(BIN)/uqbook build
@@ -14,6 +14,9 @@ test: .venv/installed
 
 test-site: book
 	$(PYTEST) -m site tests/site
+
+test-firefox: book
+	UQBOOK_FIREFOX=$${UQBOOK_FIREFOX:-$$(command -v firefox-esr || echo firefox)} $(PYTEST) -m site tests/site --ignore tests/site/test_class.py
 
 # The rehearsal uses all the cores by itself.
 test-lab: .venv/installed

@@ -75,7 +75,7 @@ def test_planning_needs_no_transformers_and_running_says_how_to_get_it(tmp_path,
     monkeypatch.setitem(sys.modules, "transformers", None)
     workspace, jobs = Workspace(tmp_path, tmp_path), Language(Lab("cpu")).readings()
     assert cost(jobs, workspace).missing == len(jobs) and jobs_of(jobs, "public-text", 0) == jobs
-    with pytest.raises(ValueError, match=r"uqbook\[language\]"):
+    with pytest.raises(ValueError, match=r"transformers>=5"):
         jobs[0].prepare(workspace)
 
 

@@ -5,10 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Locator, sync_playwright
 
 from uqbook.sources import book_root
 
+FIREFOX = os.environ.get("UQBOOK_FIREFOX")  # an ordinary Firefox, which then takes the place of Chromium
 VIEWS = {
     "desktop": {"viewport": {"width": 1280, "height": 900}, "color_scheme": "light"},
     "phone": {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark", "has_touch": True},
@@ -23,20 +24,28 @@ def built():
     return folder
 
 
+def pytest_runtest_setup(item):
+    if FIREFOX and item.get_closest_marker("chromium"):
+        pytest.skip("Playwright cannot emulate this in Firefox.")
+
+
 @pytest.fixture(scope="session")
 def browser():
     names = [os.environ.get("UQBOOK_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
-    program = next(filter(None, map(shutil.which, names)), None)
+    program = next(filter(None, map(shutil.which, [FIREFOX] if FIREFOX else names)), None)
     if program is None:
-        pytest.fail("Install Chromium, or give its path in UQBOOK_CHROMIUM.", pytrace=False)
+        pytest.fail("Install the browser, or give its path in UQBOOK_CHROMIUM or UQBOOK_FIREFOX.", pytrace=False)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        kind, channel = (playwright.firefox, "moz-firefox") if FIREFOX else (playwright.chromium, None)
+        yield kind.launch(executable_path=program, channel=channel)
 
 
 @pytest.fixture
-def visit(browser):
+def visit(browser, monkeypatch):
     """Opens a file. The test fails if the page logs an error, misses a file or asks anything of another host."""
     problems, contexts = [], []
+    if FIREFOX:  # where Playwright's tap does nothing
+        monkeypatch.setattr(Locator, "tap", Locator.click)
 
     def refuse(route):
         problems.append(f"request to {route.request.url}")

@@ -55,11 +55,11 @@ def test_a_downloaded_notebook_runs_in_jupyterlab_with_its_live_figure(browser, 
     assert software.files()["the package"] in cells[0].source
     with browser.new_context(viewport={"width": 1280, "height": 12_000}) as context:  # It draws only what is in view.
         page = context.new_page()
-        page.set_default_timeout(300_000)
+        page.set_default_timeout(120_000)
         page.goto(jupyterlab)
         page.get_by_text("| Idle").wait_for()
         page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+        page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
         figure = page.locator("figure[data-live=simplex]")
         inside = figure.frame_locator("iframe")
         before = inside.locator(".uq-identity").text_content()

@@ -149,6 +149,7 @@ def test_simplex_moves_the_member_under_the_pointer_among_close_ones(visit, file
             assert moved == [n == member for n in range(3)]
 
 
+@pytest.mark.chromium
 @wherever("simplex")
 def test_simplex_follows_a_finger(visit, file):
     page = visit(file, "phone")
@@ -287,6 +288,7 @@ def test_a_passage_is_shaded_by_the_chosen_measure_and_stays_text(visit, file):
     assert number(shown[2]) == pytest.approx(rows[measure].iloc[3], abs=5.01e-4)
 
 
+@pytest.mark.chromium
 def test_static_figures_stand_in_without_javascript(visit, sample):
     page = visit(sample, java_script_enabled=False)
     assert page.locator("figure[data-live] > img:visible").count() == 5

@@ -49,7 +49,7 @@ def brightness(locator):
     return np.asarray(Image.open(io.BytesIO(locator.screenshot())).convert("L")) / 255
 
 
-@pytest.mark.parametrize("view", ["desktop", "phone", "paper"])
+@pytest.mark.parametrize("view", ["desktop", "phone", pytest.param("paper", marks=pytest.mark.chromium)])
 def test_nothing_is_cut_off_and_every_interval_shows(visit, file, report, view):
     if view == "paper":
         page = visit(file)
@@ -65,12 +65,14 @@ def test_nothing_is_cut_off_and_every_interval_shows(visit, file, report, view):
     assert page.locator(".gap:visible").count() == len(report.rankings) - 5
 
 
+@pytest.mark.chromium
 def test_the_single_model_unfolds_without_a_script(visit, file):
     page = visit(file, java_script_enabled=False)
     assert page.locator(".standings:visible").count() == 3
     assert unfold(page).locator(".standings:visible").count() == 5
 
 
+@pytest.mark.chromium
 @pytest.mark.parametrize(
     ("scheme", "media", "dark"), [("light", "screen", 0), ("dark", "screen", 1), ("dark", "print", 0)]
 )
@@ -85,6 +87,7 @@ def test_text_and_figures_stand_out_from_their_ground(visit, file, scheme, media
         assert np.abs(pixels - ground).max() > 0.5, part
 
 
+@pytest.mark.chromium
 @pytest.mark.parametrize("size", ["A4", "Letter"])
 def test_on_paper_every_table_is_whole_and_under_its_heading(visit, file, size):
     sheets = [
