@@ -33,8 +33,9 @@ from uqbook.page import Page
 from uqbook.plots import plane
 from uqbook.posteriors import Dropout, Ensemble
 
-with warnings.catch_warnings(action="ignore", category=FutureWarning):
+with warnings.catch_warnings(action="ignore"):  # of things that we do not use
     from laplace import FullLLLaplace
+warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")  # torch.func itself calls it
 
 page = Page("posteriors-by-hand", seed=seed)
 torch.set_num_threads(1)  # More threads only slow tensors of this size down.

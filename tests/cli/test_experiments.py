@@ -9,6 +9,7 @@ import pytest
 
 from uqbook import MEASURES
 from uqbook.cli import experiments
+from uqbook.cli.plan import Work
 from uqbook.cli.run import run
 
 TINY = """base = "quick"
@@ -99,3 +100,11 @@ def test_every_claim_is_printed_with_its_criteria_and_a_verdict_only_with_its_nu
 def test_a_mistake_is_named(folder, call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("tables", "state"),
+    [({"outdated", "missing"}, "outdated"), ({"recorded", "missing"}, "partly"), ({"recorded"}, "recorded")],
+)
+def test_a_part_is_partly_recorded_only_if_a_table_is_up_to_date(tables, state):
+    assert Work(tables=tables).state == state

@@ -160,3 +160,11 @@ def test_a_figure_says_how_large_its_run_was_and_links_to_the_profiles(built):
     assert {line.a.text for line in lines} == {"profile quick", "profile cpu"}
     assert all(line.text.startswith(("From a small run", "From a recorded run")) for line in lines)
     assert all("of computing" in line.text for line in lines if line.a.text == "profile cpu")
+
+
+def test_no_cell_warns(built):
+    """A warning would show the reader a path on the machine that built the book."""
+    warned = [
+        name for name, page in PAGES.items() if "Warning: " in parsed(built / "html" / page).select_one("article").text
+    ]
+    assert warned == []

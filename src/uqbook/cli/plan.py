@@ -23,9 +23,9 @@ class Work:
 
     @property
     def state(self) -> str:
-        if len(self.tables) > 1:
-            return "partly"
-        return next(iter(self.tables), "missing")
+        if "recorded" in self.tables:
+            return "partly" if len(self.tables) > 1 else "recorded"
+        return "outdated" if "outdated" in self.tables else "missing"
 
 
 def plan(lab: Lab, scripts: Mapping[str, Path], parameters: Mapping[str, object]) -> dict[str, Work]:

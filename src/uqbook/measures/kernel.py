@@ -50,10 +50,11 @@ ATANH = _polynomial([2 / (2 * n + 3) for n in range(14)], 0, 0.03, 7)  # (2 atan
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 INNER: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True}
 scalar = numba.njit(**INNER, fastmath={"contract"}, forceinline=True)
+inlined: Any = intrinsic
 loop = numba.njit(**INNER, fastmath={"contract", "reassoc"})
 
 
-@intrinsic
+@inlined
 def wide(typing: Any) -> Any:
     """Let the caller use 512-bit vectors where there are any. On Intel's processors LLVM would stop at 256."""
 
