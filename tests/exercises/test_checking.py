@@ -10,7 +10,7 @@ from uqbook.exercises import check
 from uqbook.exercises.checking import BLANK, Exercise, FunctionExercise
 
 ENTROPY = Exercise(math.log(2), {"Use nats.": 1.0})
-DOUBLE = Exercise([2.0, 4.0], {"That is the square.": [1.0, 4.0]}, probe=lambda f: [f(1) + 0, f(2) + 0])
+DOUBLE = FunctionExercise(lambda x: 2 * x, {"That is the square.": lambda x: x * x}, lambda rng: [(1,), (2,)])
 LARGEST = FunctionExercise(
     solution=lambda x: x.max(1),
     mistakes={"That is the smallest.": lambda x: x.min(1)},

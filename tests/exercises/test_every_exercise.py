@@ -25,7 +25,7 @@ BACK_MATTER = {"claims", "equation-map"}
 def test_a_check_passes_the_answer_and_fails_the_blank_and_each_mistake(label):
     exercise = find(label)
     functions = isinstance(exercise, FunctionExercise)
-    judge = replace(exercise, tensors=False).judge if functions else exercise.judge_value
+    judge = replace(exercise, tensors=False).judge if functions else exercise.judge
     assert judge(exercise.solution if functions else exercise.expected)
     assert exercise.judge(...) == BLANK
     assert exercise.mistakes

@@ -33,28 +33,14 @@ class Exercise:
     """What one exercise expects.
 
     `expected` is a number, an array or a word. `mistakes` maps each hint to the value which that mistake gives.
-    `tolerance` is absolute for values up to 1, and relative beyond. Where the answer is a function, `probe(function)`
-    gives the value to compare; for a function of arrays, `FunctionExercise` does more.
+    `tolerance` is absolute for values up to 1, and relative beyond. A function needs a `FunctionExercise`.
     """
 
     expected: Any
     mistakes: Mapping[str, Any]
-    probe: Callable[[Any], Any] | None = None
     tolerance: float = 1e-4
 
-    def judge(self, answer: Any) -> Verdict:
-        if self.probe is None or _blank(answer):
-            return self.judge_value(answer)
-        if not callable(answer):
-            return NO_FUNCTION
-        try:
-            return self.judge_value(self.probe(_refusing_blanks(answer)))
-        except NotImplementedError:
-            return BLANK
-        except Exception as error:  # The reader's code may raise anything, and the notebook should run on.
-            return _raised(error)
-
-    def judge_value(self, value: Any) -> Verdict:
+    def judge(self, value: Any) -> Verdict:
         if _blank(value):
             return BLANK
         expected = np.asarray(self.expected)
@@ -138,7 +124,7 @@ class FunctionExercise:
     def _compare(self, results: list[np.ndarray]) -> Verdict:
         def verdicts(function: Callable[..., Any]) -> list[Verdict]:
             pairs = zip(self._results(function), results, strict=True)
-            return [Exercise(value, {}, tolerance=self.tolerance).judge_value(result) for value, result in pairs]
+            return [Exercise(value, {}, tolerance=self.tolerance).judge(result) for value, result in pairs]
 
         found = verdicts(self.solution)
         if all(found):
@@ -181,7 +167,7 @@ def _blank(value: Any) -> bool:
 
 
 def _refusing_blanks(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Stop the probe at an unwritten function, before it does arithmetic with the `...`."""
+    """Stop the check at an unwritten function, before it does arithmetic with the `...`."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
         result = function(*args, **kwargs)
