@@ -50,7 +50,7 @@ ATANH = _polynomial([2 / (2 * n + 3) for n in range(14)], 0, 0.03, 7)  # (2 atan
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 INNER: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True}
 scalar = numba.njit(**INNER, fastmath={"contract"}, forceinline=True)
-inlined: Any = intrinsic
+inlined: Any = intrinsic  # whose stub would ask every caller for `typing`
 loop = numba.njit(**INNER, fastmath={"contract", "reassoc"})
 
 
@@ -311,12 +311,12 @@ def tabulate(
         if samples > 1:
             information = trusted(rule, information, out[1, i], beliefs[SAMPLES, pivot])
 
-        single, average = beliefs[row_a, :classes], beliefs[SAMPLES, :classes]
+        single, mean = beliefs[row_a, :classes], beliefs[SAMPLES, :classes]
         if row_a == SAMPLES and column_1 == column_2 == truth:
             value = against(rule, single, answers[truth])
             sums: Any = (value, value, value, value, value, value)
         else:
-            sums = against_all(rule, single, average, answers[column_1], answers[column_2], answers[truth])
+            sums = against_all(rule, single, mean, answers[column_1], answers[column_2], answers[truth])
         for cell in range(6):
             row, column = cell // 3, cell % 3
             left, right = (row_a, SAMPLES)[row], (column_1, column_2, truth)[column]

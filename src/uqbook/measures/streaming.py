@@ -79,7 +79,6 @@ def stream(rule: Rule, rows: Models, columns: Models, device: torch.device, corr
             whole[:, span.start + some.numpy()] = plainly(blocks, some).numpy()
 
     name = next((name for name in ("log", "brier", "zero-one") if RULES[name] is rule), "")
-    jobs = split(CHUNK_IN_KERNEL // 4)  # The plain route reads a whole chunk as float64.
     if name and not corrected and not smoothing and _worth_fusing(count * numbers):
         from uqbook.measures import kernel
 
@@ -88,6 +87,8 @@ def stream(rule: Rule, rows: Models, columns: Models, device: torch.device, corr
         jobs = split(numbers * math.ceil(count / pieces))
         _on_new_threads(fuse, jobs, threads)
         jobs = [(chunk, span) for chunk, span in jobs if np.isnan(whole[:, span]).any()]
+    else:
+        jobs = split(CHUNK_IN_KERNEL // 4)  # The plain route reads a whole chunk as float64.
     _on_new_threads(fill_in, jobs, 1)
     return whole
 
