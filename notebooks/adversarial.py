@@ -211,8 +211,7 @@ page.glue(
 )
 
 fig, axes = plots.subplots(2, 3, height=4.6, sharex=True, sharey=True)
-for row, name in zip(axes, ["AU(A)", "AU(B)"], strict=True):
-    words = {"AU(A)": "Single model's", "AU(B)": "Average's"}[name]
+for row, (name, words) in zip(axes, {"AU(A)": "Single model's", "AU(B)": "Average's"}.items(), strict=True):
     for ax, posterior in zip(row, ["ensemble", "laplace", "dropout"], strict=True):
         for number, (method, kind) in enumerate([("pgd", "clean"), ("fgsm", "attacked"), ("pgd", "attacked")]):
             where = {"dataset": "cifar10", "posterior": posterior, "measure": name, "attack": method, "images": kind}

@@ -236,14 +236,13 @@ page.table(
 
 
 # %% tags=["hide-input"]
-def recorded(name):
-    found = records.described(name, "svhn-part")
-    return select(found.table, posterior="ensemble"), found.source
+names = [*decision_expectations.EXPECTATIONS, "posterior-samples"]
+recorded = {name: records.described(name, "svhn-part") for name in names}
+tables = {name: select(record.table, posterior="ensemble") for name, record in recorded.items()}
 
-
-shown, source = recorded("decision")
-settings = records.described("decision", "svhn-part").sizes["classifiers"]
-quality = select(recorded("posterior-samples")[0], predictor="average", metric="accuracy")
+shown, source = tables["decision"], recorded["decision"].source
+settings = recorded["decision"].sizes["classifiers"]
+quality = select(tables["posterior-samples"], predictor="average", metric="accuracy")
 page.glue(members=settings["samples"], accuracy=quality["value"].mean(), size=settings["decision"]["calibration"])
 page.table(
     rules(shown),
@@ -282,7 +281,7 @@ page.figure(
 # and keep the thresholds while the images are damaged.
 
 # %% tags=["hide-input"]
-shown_shift, source = recorded("decision.shift")
+shown_shift, source = tables["decision.shift"], recorded["decision.shift"].source
 damaged = summarise(select(shown_shift, risk=0.05), ["measure", "metric", "severity"])
 page.figure(
     draw.shifted(damaged, target=0.05),
@@ -398,7 +397,7 @@ page.table(
 # bin's accuracy. A calibrated model lies on the diagonal, and a timid one above it. Here is the recorded ensemble.
 
 # %% tags=["hide-input"]
-shown_scaled, source = recorded("decision.temperature")
+shown_scaled, source = tables["decision.temperature"], recorded["decision.temperature"].source
 bins = shown_scaled[shown_scaled["bin"] >= 0].pivot_table("value", ["scaling", "bin"], "metric", sort=False)
 exact = [stats.binomtest(int(row.right), int(row.inputs)).proportion_ci() for row in bins.itertuples()]
 bins = bins.assign(accuracy=bins["right"] / bins["inputs"], low=[e.low for e in exact], high=[e.high for e in exact])
@@ -521,7 +520,7 @@ page.table(
 )
 
 # %% tags=["hide-input"]
-shown_sets, source = recorded("decision.sets")
+shown_sets, source = tables["decision.sets"], recorded["decision.sets"].source
 page.table(
     set_table(shown_sets),
     caption=f"The same for the recorded ensemble. {showing.error_bars(shown_sets)}",
@@ -545,7 +544,6 @@ page.glue(shifted_coverage=ranking(select(shown_sets, metric="coverage", inputs=
 # the run is too small to decide several.
 
 # %% tags=["hide-input"]
-tables = {name: recorded(name)[0] for name in decision_expectations.EXPECTATIONS}
 page.table(
     decision_expectations.judged(tables),
     caption=f"Each expectation, with the value that decides it. {showing.error_bars(shown)}",

@@ -157,15 +157,16 @@ page.figure(
 shown = records.described("misclassification", "cifar10")
 recorded = select(shown.table, dataset="cifar10", metric="auroc")
 ensemble = select(recorded, posterior="ensemble")
+summary = summarise(ensemble, ["predictor", "measure"])
 page.figure(
-    draw.leading(summarise(ensemble, ["predictor", "measure"]), "predictor", SHOWN),
+    draw.leading(summary, "predictor", SHOWN),
     caption="The single model's cross-entropy leads for that model's errors, and the entropy for those of the average "
     f"or a sampled model. {showing.error_bars(recorded)}",
     alt="The AUROC of four measures for an ensemble on CIFAR-10, in one row for each predictor.",
     source=shown.source,
 )
 page.figure(
-    draw.by_measure(summarise(ensemble, ["predictor", "measure"]), "predictor"),
+    draw.by_measure(summary, "predictor"),
     caption="Row A leads when the single model predicts, and falls behind when the average or a sampled model does. "
     "A dotted line marks the best. "
     f"{showing.error_bars(recorded)}",

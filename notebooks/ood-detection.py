@@ -177,15 +177,16 @@ page.figure(
 # %% tags=["hide-input"]
 shown = records.described("ood-detection", "cifar10")
 recorded = select(shown.table, dataset="cifar10", metric="auroc")
+summary = summarise(recorded, ["posterior", "measure"])
 page.figure(
-    draw.leading(summarise(recorded, ["posterior", "measure"]), "posterior"),
+    draw.leading(summary, "posterior"),
     caption="On CIFAR-10, mutual information trails the entropy under every posterior. Each dot is the mean over the "
     f"OOD sets. {showing.error_bars(recorded)}",
     alt="The AUROC of three measures on CIFAR-10, in one row for each posterior.",
     source=shown.source,
 )
 page.figure(
-    draw.by_measure(summarise(recorded, ["posterior", "measure"]), "posterior"),
+    draw.by_measure(summary, "posterior"),
     caption="The mean over the OOD sets. Under every posterior, the best TU and the best AU beat every EU. "
     f"{showing.error_bars(recorded)}",
     alt="The AUROC of 17 measures on CIFAR-10, averaged over the OOD sets, in one panel for each posterior.",
