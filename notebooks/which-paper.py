@@ -29,13 +29,14 @@ import torch
 from scipy import special, stats
 
 import uqbook
-from uqbook.evidence import other_runs, records, showing
+from uqbook.evidence import contest, other_runs, records, showing
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 from uqbook.evidence.scoring import histogram, measure_table, separate
 from uqbook.exercises import check
 from uqbook.lab.laboratory import Lab
 from uqbook.lab.models.density import RIDGE, NegativeLogDensity, log_density
 from uqbook.lab.models.sampling import EnsembleSamples, Logits
+from uqbook.lab.studies.contest import Contest
 from uqbook.lab.studies.dirty_mnist import CLEAN, DIRTY
 from uqbook.lab.studies.which_paper import INDEPENDENT, Sweep
 from uqbook.page import Page
@@ -94,6 +95,31 @@ def with_random_labels(labels, share, generator):
     return noisy
 
 
+# %% tags=["jobs", "group-contest", "hide-cell"]
+lenets = Contest(lab)
+jobs = entered = lenets.jobs()
+
+
+# %% tags=["records", "hide-cell"]
+def scored(study, asked):
+    """A table for each ensemble."""
+    lab.run(asked)
+    for entry, own in asked.items():
+        logits = {name: lab.logits(job).numpy() for name, job in own.items()}
+        table = contest.scores(logits, lab.labels(own["clean"]).numpy(), study.ensemble_sizes(entry))
+        yield table.assign(architecture=study.sizes["networks"][entry.network]["architecture"], **entry._asdict())
+
+
+ABOUT = {"task": "ood-contest", "posterior": "ensemble", "dataset": "dirty-mnist", "against": "fashion-mnist"}
+live_contest = records.record("which-paper.contest", list(scored(lenets, jobs)), lab, **ABOUT)
+
+# %% tags=["jobs", "group-contest-resnets", "hide-cell"]
+resnets = Contest(lab, "contest-resnets")
+jobs = resnets.jobs()
+
+# %% tags=["records", "hide-cell"]
+_ = records.record("which-paper.resnets", list(scored(resnets, jobs)), lab, **ABOUT)
+
 # %% tags=["jobs", "group-which-paper", "hide-cell"]
 sweep = Sweep(lab)
 tests = {run: sweep.tests(run) for run in sweep.runs}
@@ -123,7 +149,7 @@ for (training, posterior, run), asked in main.items():
 
 # %% tags=["records", "hide-cell"]
 COMMON = {"architecture": sweep.network.architecture, "dataset": "dirty-mnist", "against": "fashion-mnist"}
-live = records.record("which-paper", pd.concat(tables).assign(task="ood-noise", **COMMON), lab)
+live = records.record("which-paper", tables, lab, task="ood-noise", **COMMON)
 
 # What the networks are like, and the histograms behind the AUROCs.
 TOPS = {ENTROPY: 2.4, "AU(C)": 2.4, INFORMATION: 0.6, "TU(B/C3)": 3.6, "EU(C3)": 1.8}
@@ -141,9 +167,9 @@ for (training, posterior, run), asked in main.items():
             for measure, top in TOPS.items():
                 table = histogram(result[measure], np.linspace(0, top, 25))
                 bins.append(table.assign(measure=measure, dataset=name, **setting))
-levels = pd.DataFrame(rows).assign(task="noise-levels", architecture=sweep.network.architecture)
-live_levels = records.record("which-paper.levels", levels, lab)
-live_bins = records.record("which-paper.histograms", pd.concat(bins), lab)
+about = {"task": "noise-levels", "architecture": sweep.network.architecture}
+live_levels = records.record("which-paper.levels", pd.DataFrame(rows), lab, **about)
+live_bins = records.record("which-paper.histograms", bins, lab)
 
 # %% tags=["hide-cell"]
 # The laboratory's training sets are those of the two functions above.
@@ -349,60 +375,6 @@ page.glue(noisy_digits=means["mnist", INFORMATION], noisy_clothes=means["fashion
 # It does ({ref}`estimating-jackknife`). If that is the cause, more members should close the gap, and so should
 # correcting the bias.
 
-# %% tags=["jobs", "group-which-paper", "hide-cell"]
-largest = max(sweep.sizes["ensemble_sizes"])
-large = {
-    (training, run): {
-        name: Logits(sweep.ensemble(training, run, largest), images) for name, images in tests[run].items()
-    }
-    for run in sweep.runs
-    for training in (CLEAN, DIRTY)
-}
-jobs = large
-
-# %% tags=["records", "hide-cell"]
-lab.run(jobs)
-
-tables = []
-for (training, run), asked in large.items():
-    for members in sweep.sizes["ensemble_sizes"]:
-        three = [lab.logits(job).numpy()[:, :members] for job in asked.values()]
-        for estimator in ["plain", "corrected"]:
-            results = [uqbook.decompose(logits=logits, corrected=estimator == "corrected") for logits in three]
-            sides = [pd.DataFrame({name: result[name] for name in TOPS}) for result in results]
-            means = sides[-1].mean().rename_axis("measure").reset_index(name="value")
-            table = pd.concat([by_share(*sides, [0.0, 0.5, 1.0]), means.assign(metric="mean", test_share=0.0)])
-            tables.append(table.assign(run=run, members=members, estimator=estimator, **training._asdict()))
-table = pd.concat(tables).assign(task="ood-ensemble-size", posterior="ensemble", **COMMON)
-live_sizes = records.record("which-paper.sizes", table, lab)
-
-# %% tags=["hide-input"]
-shown_sizes = records.described("which-paper.sizes")
-by_size = select(shown_sizes.table, metric="auroc", measure=[ENTROPY, INFORMATION])
-cases = {"Clean digits": ("none", 0), "Dirty training, ambiguous test": ("ambiguity", 1)}
-by_size = pd.concat(select(by_size, noise=kind, test_share=s).assign(case=name) for name, (kind, s) in cases.items())
-summary = summarise(select(by_size, estimator="plain"), ["case", "measure", "members"])
-fig = shares.lines(summary, "members", "Members", "case")
-fig.axes[0].set_xscale("log")
-fig.axes[0].set_xticks(summary["members"].unique(), summary["members"].unique())
-fig.axes[0].minorticks_off()
-page.figure(
-    fig,
-    caption="On clean digits the gap stays. On ambiguous ones the means cross, but within the noise of the runs. The "
-    f"largest ensemble pools all runs, so it has no interval. {showing.error_bars(by_size)}",
-    alt="AUROC against the number of members. On clean digits entropy stays ahead. On ambiguous digits the lines cross "
-    "between five and ten members.",
-    source=shown_sizes.source,
-)
-pooled = ranking(select(by_size, members=by_size["members"].max(), estimator="plain", test_share=1))
-moved = summarise(difference(by_size, "corrected", "plain", "estimator"), ["case", "measure", "members"])
-page.glue(
-    pooled=by_size["members"].max(),
-    pooled_entropy=pooled[ENTROPY],
-    pooled_information=pooled[INFORMATION],
-    moved=select(moved, measure=INFORMATION)["value"].abs().max(),
-)
-
 # %% [markdown]
 # On clean digits the footnote fails: the gap stays at every size. Correcting the bias moves the AUROC of mutual
 # information by at most {glue:text}`moved:.3f`. The bias is nearly the same *factor* for every input, and a common
@@ -498,9 +470,7 @@ for (training, run, source, architecture), (density, *logits) in jobs.items():
     tables.append(
         table.assign(**COMMON | {"architecture": architecture}, network=source, run=run, **training._asdict())
     )
-live_density = records.record(
-    "which-paper.density", pd.concat(tables).assign(task="ood-density", predictor="single"), lab
-)
+live_density = records.record("which-paper.density", tables, lab, task="ood-density", predictor="single")
 
 # %% tags=["hide-input"]
 shown_density = records.described("which-paper.density")

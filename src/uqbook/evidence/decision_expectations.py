@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from uqbook.evidence.claims.criteria import AS_EXPECTATION, Comparison
-from uqbook.evidence.claims.judging import Statistic, evaluate, level, minus
+from uqbook.evidence.claims.criteria import Comparison, as_expectations
+from uqbook.evidence.claims.judging import Statistic, level, minus
 from uqbook.evidence.intervals import ANY, SHARE
 from uqbook.reporting.scoring import BASELINE
 
@@ -88,9 +88,4 @@ EXPECTATIONS = {
 
 def judged(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Each expectation with its interval and verdict, from the rows of one posterior and training set."""
-    rows = []
-    for name, comparisons in EXPECTATIONS.items():
-        for each in comparisons:
-            found = evaluate(each.statistic, tables[name], each.within)
-            rows.append((each.words, each.needs, *found, AS_EXPECTATION[each.verdict(found)]))
-    return pd.DataFrame(rows, columns=["expectation", "must be", "value", "low", "high", "verdict"])
+    return pd.concat((as_expectations(own, tables[name]) for name, own in EXPECTATIONS.items()), ignore_index=True)

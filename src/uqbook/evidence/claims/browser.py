@@ -7,6 +7,7 @@ import pandas as pd
 from uqbook.evidence import published, records
 from uqbook.evidence.claims import official_corruptions
 from uqbook.evidence.claims.active_learning import ROUNDS
+from uqbook.evidence.contest import PRIMARY
 from uqbook.evidence.intervals import summarise
 from uqbook.evidence.names import NAMES, display_name
 
@@ -29,7 +30,7 @@ TASKS = {
     "entropy-spread": "The spread of softmax entropy",
     "line": "Networks on a line",
     "ood-noise": "OOD detection with noisy digits",
-    "ood-ensemble-size": "OOD detection, by ensemble size",
+    "ood-contest": "Entropy against mutual information on digits",
 }
 METRICS = {
     **{name: name.upper() for name in ["auroc", "aupr", "fpr95", "auarc", "nll"]},
@@ -89,10 +90,15 @@ def _noise(record: records.Record) -> pd.DataFrame:
     return rows.assign(dataset="Digits", setting=training + rows["test_share"].map(", test {:.0%} ambiguous".format))
 
 
-def _sizes(record: records.Record) -> pd.DataFrame:
-    rows = record.table.query("noise == 'none' and test_share == 0")
+def _contest(record: records.Record) -> pd.DataFrame:
+    """The cells that claims speak of. The chapter's map has the others."""
+    rows = record.table.query(
+        "metric == 'auroc' and training in ['clean', 'filtered'] and test in ['clean', 'filtered']"
+    )
+    rows = rows[rows["epochs"] == PRIMARY["epochs"]]
     corrected = rows["estimator"].map({"plain": "", "corrected": ", bias corrected"})
-    return rows.assign(dataset="mnist", setting=rows["members"].map("{} members".format) + corrected)
+    setting = "Training " + rows["training"] + ", test " + rows["test"] + rows["members"].map(", {} members".format)
+    return rows.assign(dataset="Digits", setting=setting + corrected)
 
 
 def _as_it_is(record: records.Record) -> pd.DataFrame:
@@ -113,7 +119,7 @@ SHAPES: dict[str, Callable[[records.Record], pd.DataFrame]] = {
     "one-softmax": _one_softmax,
     "one-softmax.line": _line,
     "which-paper": _noise,
-    "which-paper.sizes": _sizes,
+    "which-paper.contest": _contest,
 }
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
-from uqbook.evidence.claims.judging import Statistic
+from uqbook.evidence.claims.judging import Statistic, evaluate
 from uqbook.evidence.intervals import SIGNED, Interval, Range
 
 Verdict = Literal["reproduced", "partly", "not reproduced", "inconclusive", "untested", "proved"]
@@ -75,6 +75,13 @@ class Claim:
     @property
     def chapter(self) -> str:
         return self.table.partition(".")[0]
+
+
+def as_expectations(comparisons: Sequence[Comparison], table: pd.DataFrame) -> pd.DataFrame:
+    """Each of our own comparisons, with its interval and verdict."""
+    found = [(each, evaluate(each.statistic, table, each.within)) for each in comparisons]
+    rows = [(each.words, each.needs, *values, AS_EXPECTATION[each.verdict(values)]) for each, values in found]
+    return pd.DataFrame(rows, columns=["expectation", "must be", *Interval._fields, "verdict"])
 
 
 def combined(verdicts: Sequence[Verdict]) -> Verdict:

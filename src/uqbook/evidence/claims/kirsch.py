@@ -9,17 +9,19 @@ import pandas as pd
 
 from uqbook.evidence.claims.criteria import Claim, Comparison
 from uqbook.evidence.claims.judging import Statistic, Where, gap, level, minus
+from uqbook.evidence.contest import ENTROPY, INFORMATION, PRIMARY
 from uqbook.evidence.intervals import ANY, POSITIVE, SHARE
 
-ENTROPY, INFORMATION = "TU(B/C2)", "EU(C2)"
 WIDE = "wide-resnet-28-10"
 
 CLEAN: Where = {"noise": "none", "test_share": 0.0}
 DIRTY: Where = {"noise": "ambiguity", "training_share": 0.5, "training_judges": "lenet", "test_share": 0.5}
 MISLABELLED: Where = {"noise": "labels", "training_share": 0.5, "test_share": 0.0}
 SWEEP: Where = {"metric": "auroc", "test_judges": "lenet"}
-ENSEMBLE: Where = SWEEP | {"posterior": "ensemble"}
-TEN_MEMBERS: Where = CLEAN | {"metric": "auroc", "members": 10}
+# The paper's five members, and its own way to pick the digits.
+CURATED_CELL: Where = PRIMARY | {"training": "clean", "test": "clean"}
+DIRTY_CELL: Where = PRIMARY | {"training": "filtered", "test": ["clean", "filtered"]}
+TEN_MEMBERS: Where = CURATED_CELL | {"members": 10}
 
 
 def wide_if_run(table: pd.DataFrame) -> pd.DataFrame:
@@ -36,7 +38,7 @@ SEEDS, SPREAD, BOUND = (
     PHOTOS | {"figure": figure, "rows": wide_if_run}
     for figure in ("one-softmax-seeds", "can-a-dirichlet-predict-the-spread", "one-softmax-bound")
 )
-CONTEST: About = {"table": "which-paper", "figure": "which-paper-ambiguity", "scope": DIGITS}
+CONTEST: About = {"table": "which-paper.contest", "figure": "which-paper-map", "scope": DIGITS}
 VARIANCE: About = {"margin": 0.01, "within": ANY}  # in squared nats
 NATS: About = {"reference": 0.1, "margin": 0.01, "within": ANY}  # "high" is more than 0.1 nats higher
 
@@ -210,14 +212,14 @@ claim(
     13,
     "Section 2",
     "On curated data, an ensemble's predictive entropy detects OOD inputs better than its mutual information.",
-    Comparison("The AUROC of entropy minus that of mutual information", ahead(ENTROPY, INFORMATION, ENSEMBLE | CLEAN)),
+    Comparison("The AUROC of entropy minus that of mutual information", ahead(ENTROPY, INFORMATION, CURATED_CELL)),
     **CONTEST | {"scope": CURATED},
 )
 claim(
     14,
     "Sections 1 and 2",
     "On Dirty-MNIST, an ensemble's mutual information detects OOD inputs better than its predictive entropy.",
-    Comparison("The AUROC of mutual information minus that of entropy", ahead(INFORMATION, ENTROPY, ENSEMBLE | DIRTY)),
+    Comparison("The AUROC of mutual information minus that of entropy", ahead(INFORMATION, ENTROPY, DIRTY_CELL)),
     **CONTEST,
     published="The paper argues for this, and does not measure it.",
 )
@@ -227,7 +229,7 @@ claim(
     "Ambiguous inputs cost an ensemble's predictive entropy more than its mutual information.",
     Comparison(
         "The AUROC that entropy loses from clean to ambiguous test digits, minus what mutual information loses",
-        minus(*(ahead(INFORMATION, ENTROPY, ENSEMBLE | DIRTY | {"test_share": share}) for share in (1.0, 0.0))),
+        minus(*(ahead(INFORMATION, ENTROPY, DIRTY_CELL | {"test": test}) for test in ("filtered", "clean"))),
     ),
     **CONTEST,
 )
@@ -245,7 +247,7 @@ claim(
         "below",
         margin=0.001,
     ),
-    table="which-paper.sizes",
+    table="which-paper.contest",
     scope=CURATED,
     figure="which-paper-size",
 )

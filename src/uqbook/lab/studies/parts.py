@@ -8,7 +8,10 @@ from uqbook.lab.datasets.images import Split
 from uqbook.lab.datasets.texts import Passages
 from uqbook.lab.engine.jobs import Job, closure
 
-GROUPS = ("classifiers", "architectures", "active-learning", "dirty-mnist", "one-softmax", "which-paper", "language")
+GROUPS = (
+    *("classifiers", "architectures", "active-learning", "dirty-mnist", "one-softmax", "which-paper"),
+    *("contest", "contest-resnets", "language"),
+)
 # No two members, runs or values of the `seed` parameter share a seed, up to this many of each.
 MOST = 1000
 

@@ -1,0 +1,92 @@
+"""Entropy against mutual information on digits: the scores, and the comparisons that were fixed before any run."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import uqbook
+from uqbook.evidence.claims.criteria import Comparison
+from uqbook.evidence.claims.judging import Statistic, Where, gap, minus
+from uqbook.evidence.intervals import Interval, difference, select, summarise
+from uqbook.evidence.scoring import AUROC, separate
+
+ENTROPY, INFORMATION = "TU(B/C2)", "EU(C2)"
+PARTS = [ENTROPY, "AU(C)", INFORMATION]
+MARGIN = 0.005
+PRECISION = 0.01  # runs are added until the primary interval reaches no further than this from its mean
+PLAIN: Where = {"metric": "auroc", "estimator": "plain"}
+PRIMARY: Where = PLAIN | {"training": "unfiltered", "test": "unfiltered", "epochs": 15, "members": 5}
+
+
+def scores(logits: Mapping[str, np.ndarray], labels: np.ndarray, sizes: Sequence[int]) -> pd.DataFrame:
+    """Rows of test, members, estimator, measure, metric and value, from one ensemble's logits on each test set.
+
+    A smaller size gets the mean over all the ensembles that the members make without sharing one. `labels` are those
+    of the clean digits.
+    """
+    tables = []
+    for size in sizes:
+        for start in range(0, logits["clean"].shape[1] - size + 1, size):
+            own = {name: values[:, start : start + size] for name, values in logits.items()}
+            tables += [_of_one(own, estimator).assign(members=size) for estimator in ["plain", "corrected"]]
+    right = logits["clean"].argmax(-1) == labels[:, None]
+    accuracy = {"test": "clean", "members": 1, "estimator": "plain", "measure": "", "metric": "accuracy"}
+    table = pd.concat([*tables, pd.DataFrame([accuracy | {"value": right.mean()}])])
+    return table.groupby(list(accuracy), sort=False, as_index=False)[["value"]].mean()
+
+
+def _of_one(logits: Mapping[str, np.ndarray], estimator: str) -> pd.DataFrame:
+    results = {name: uqbook.decompose(logits=z, corrected=estimator == "corrected") for name, z in logits.items()}
+    names = uqbook.MEASURES if estimator == "plain" else PARTS
+    sets = {name: pd.DataFrame({measure: result[measure] for measure in names}) for name, result in results.items()}
+    means = [
+        own[PARTS].mean().rename_axis("measure").reset_index(name="value").assign(test=name, metric="mean")
+        for name, own in sets.items()
+    ]
+    clothes = sets.pop("clothes")
+    aurocs = [separate(digits, clothes, using=AUROC).assign(test=name) for name, digits in sets.items()]
+    return pd.concat([*aurocs, *means]).assign(estimator=estimator)
+
+
+def lead(**changes: Any) -> Statistic:
+    """The AUROC of mutual information minus that of entropy, in the primary cell with some `changes`."""
+    return gap({"measure": INFORMATION}, {"measure": ENTROPY}, **PRIMARY | changes)
+
+
+# The first is the primary comparison.
+EXPECTATIONS = [
+    Comparison("On unfiltered ambiguous digits, mutual information is ahead of entropy", lead()),
+    Comparison("Filtering the test digits favours mutual information", minus(lead(test="filtered"), lead())),
+    Comparison("30 members favour it more than 5", minus(lead(members=30), lead())),
+    Comparison("With 30 members it is ahead", lead(members=30)),
+    Comparison("With 30 members it is ahead on filtered test digits", lead(members=30, test="filtered")),
+    Comparison("50 epochs favour it more than 3", minus(lead(epochs=50), lead(epochs=3))),
+    Comparison(
+        "With random labels, its AUROC is higher after 50 epochs than after 3",
+        gap(
+            {"epochs": 50},
+            {"epochs": 3},
+            **PRIMARY | {"training": "random labels", "test": "clean", "measure": INFORMATION},
+        ),
+    ),
+]
+FOR_RESNETS = [
+    Comparison("With plain ResNets, mutual information is ahead", lead(network="plain")),
+    Comparison("With the spectral cap, it is ahead", lead(network="capped")),
+    Comparison("The cap leaves its lead as it was", minus(lead(network="capped"), lead(network="plain")), "equal"),
+]
+
+
+def winner(found: Interval) -> str:
+    """Who is ahead, by the interval of mutual information's lead."""
+    if found.low > 0 or found.high < 0:
+        return "mutual information" if found.low > 0 else "entropy"
+    return "level" if found.low > -MARGIN and found.high < MARGIN else "inconclusive"
+
+
+def leads(table: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """`by`, mutual information's lead with its interval, and the winner."""
+    found = summarise(difference(select(table, **PLAIN), INFORMATION, ENTROPY), by)
+    return found.assign(winner=[winner(Interval(*row)) for row in found[list(Interval._fields)].to_numpy()])
