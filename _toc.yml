@@ -28,6 +28,7 @@ parts:
       - file: notebooks/dirty-mnist
       - file: notebooks/one-softmax
       - file: notebooks/which-paper
+      - file: notebooks/real-split
   - caption: Use it
     numbered: 1
     chapters:

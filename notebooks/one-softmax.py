@@ -41,6 +41,7 @@ from uqbook.lab.models.networks import Network
 from uqbook.lab.models.recipes import Recipe
 from uqbook.lab.models.sampling import EnsembleSamples, Logits
 from uqbook.lab.models.training import Trained
+from uqbook.lab.studies.classifiers import Classifiers
 from uqbook.lab.studies.profiles import made
 from uqbook.page import Page
 from uqbook.plots import members as figures
@@ -48,6 +49,8 @@ from uqbook.plots import members as figures
 page = Page("one-softmax", profile=profile, seed=seed)
 lab = Lab(profile, device, seed, data, scheduler, parts)
 sizes = lab.settings("one-softmax")
+own_part = bool(lab.parts("one-softmax"))  # else only the main study's ensembles are being recorded
+line_runs = sizes["line_runs"] * own_part
 
 # %% [markdown]
 # (one-softmax-line)=
@@ -77,7 +80,7 @@ def train():
 
 
 grid = torch.linspace(-6, 6, 481)
-ensembles = (Ensemble([train() for _ in range(5)]) for _ in range(sizes["line_runs"]))
+ensembles = (Ensemble([train() for _ in range(5)]) for _ in range(line_runs))
 lines = [ensemble.logits(grid[:, None]) for ensemble in ensembles]
 
 # %% tags=["records", "hide-cell"]
@@ -141,7 +144,7 @@ sets = {
     "ood": lab.split(sizes["against"], "test", sizes["ood_images"]),
 }
 jobs = {}
-for architecture, options in sizes["networks"].items():
+for architecture, options in sizes["networks"].items() if own_part else []:
     network, recipe = made(Network, {"architecture": architecture, **options}), made(Recipe, sizes["recipe"])
     members = tuple(Trained(network, recipe, training, lab.seed_of(0, n)) for n in range(sizes["members"]))
     jobs[architecture] = {name: Logits(EnsembleSamples(members), images) for name, images in sets.items()}
@@ -233,18 +236,20 @@ def resampled(inputs, inside, outside, simulated, reversing, rng):
 
 def controls(strange, imagined):
     """Rows of check, members and the share of violations."""
+    count = strange.shape[1]
+    smaller = [n for n in sizes["first_members"] if n < count]
     for name, p in {"members": strange, "exact Dirichlet": imagined}.items():
-        yield from ((name, n, violations(p[:, :n])) for n in [*sizes["first_members"], sizes["members"]])
+        yield from ((name, n, violations(p[:, :n])) for n in [*smaller, count])
     for kind in ["float32", "float16"]:
         rounded = strange.astype(kind).astype(float)
-        yield kind, sizes["members"], violations(rounded / rounded.sum(-1, keepdims=True))
+        yield kind, count, violations(rounded / rounded.sum(-1, keepdims=True))
 
 
 # %% tags=["records", "hide-cell"]
 def analyse(asked):
     """All the tables of one ensemble, by name."""
-    rng, count = np.random.default_rng(seed), sizes["members"]
     familiar, strange = probabilities(asked["test"]), probabilities(asked["ood"])
+    rng, count = np.random.default_rng(seed), strange.shape[1]
     inputs, alpha = fitted(strange)
     imagined = drawn(alpha, count, rng)
     inside, outside, simulated = (stats.entropy(p, axis=-1) for p in (familiar, strange, imagined))
@@ -279,10 +284,32 @@ def analyse(asked):
 
 
 # %% tags=["records", "hide-cell"]
+TOPICS = ["", ".inputs", ".reversals", ".violations", ".members", ".histograms"]
 found = {architecture: analyse(asked) for architecture, asked in jobs.items()}
-tables = {topic: [own[topic].assign(architecture=name) for name, own in found.items()] for topic in found[architecture]}
-live = {topic: records.record(f"one-softmax{topic}", tables[topic], lab) for topic in tables if topic}
+tables = {topic: [own[topic].assign(architecture=name) for name, own in found.items()] for topic in TOPICS}
+live = {topic: records.record(f"one-softmax{topic}", tables[topic], lab) for topic in TOPICS[1:]}
 live[""] = records.record("one-softmax", tables[""], lab)
+
+# %% tags=["jobs", "group-classifiers", "hide-cell"]
+study = Classifiers(lab)
+jobs = {
+    setting: {
+        "train": Logits(study.samples(setting), study.training(setting, 500)),
+        "test": Logits(study.samples(setting), study.test(setting)),
+        "ood": Logits(study.samples(setting), lab.split(sizes["against"], "test", study.sizes["ood_images"])),
+    }
+    for setting in study.settings
+    if (setting.posterior, setting.dataset) == ("ensemble", sizes["dataset"])
+}
+
+# %% tags=["records", "hide-cell"]
+lab.run(jobs)
+
+found = {setting: analyse(asked) for setting, asked in jobs.items()}
+tables = {topic: [own[topic].assign(**setting._asdict()) for setting, own in found.items()] for topic in TOPICS}
+for topic in TOPICS[1:]:
+    records.record(f"one-softmax.main{topic}", tables[topic], lab)
+_ = records.record("one-softmax.main", tables[""], lab, task="entropy-spread-main")
 
 # %% tags=["hide-cell"]
 best = {topic: records.described(f"one-softmax{topic}") for topic in live}

@@ -141,6 +141,17 @@ def test_parts_join_a_table_of_format_1_which_goes_with_its_last_part(folder):
     assert [path.name for path in folder.glob(f"cpu/{name}*")] == [name]
 
 
+def test_the_sentences_keep_a_table_of_format_1_until_its_last_run_is_replaced(folder):
+    shutil.copytree(RELEASED, folder)
+    name = "misclassification.baseline"
+    old = values(records.described(name, "cifar10"))
+    records.record(name, scores(0.125, [0]), laboratory())
+    assert values(records.described(name, "cifar10")) == values(records.load(name, "cpu", stored_as=1)) == old
+    assert {("cifar10", 0): 0.125} in [values(found) for found in records.undescribed(name, "cifar10")]
+    records.record(name, scores(0.125, [1, 2]), laboratory())
+    assert set(values(records.described(name, "cifar10")).values()) == {0.125}
+
+
 @pytest.mark.parametrize("damage", [lambda content: content[:40], lambda content: content[:30] + content[31:]])
 def test_a_damaged_table_is_refused(folder, damage):
     records.record("coins", scores(rows=300), laboratory())

@@ -19,7 +19,7 @@ from uqbook.lab.studies.which_paper import Sweep
 COUNTS = {
     *("runs", "line_runs", "samples", "resamples", "members", "first_members", "ensemble_sizes", "judges", "width"),
     *("epochs", "epoch_size", "snapshots", "milestones", "steps", "rounds", "sweep"),
-    *("images", "test_images", "training_rows", "train", "test", "draws"),
+    *("images", "base_images", "test_images", "training_rows", "train", "test", "draws"),
     *("speeches", "novel", "manual", "german"),
 }
 
@@ -44,12 +44,12 @@ def test_the_gpu_profile_has_the_papers_networks():
 def test_the_first_run_of_everything_comes_before_any_second():
     parts = all_parts(profiles.load("paper").studies)
     assert [part.run for part in parts] == sorted(part.run for part in parts)
-    assert str(parts[0]) == "classifiers/cifar10/0" and len(parts) == len(set(parts)) == 82
+    assert str(parts[0]) == "classifiers/cifar10/0" and len(parts) == len(set(parts)) == 87
 
 
 @pytest.mark.parametrize(
     ("pattern", "count"),
-    [("classifiers/cifar10/1", 1), ("classifiers/cifar10", 5), ("classifiers/", 20), ("*/*/0", 16)],
+    [("classifiers/cifar10/1", 1), ("classifiers/cifar10", 5), ("classifiers/", 20), ("*/*/0", 17)],
 )
 def test_parts_are_chosen_by_name_beginning_or_pattern(pattern, count):
     assert len(Lab("paper", parts=[pattern]).chosen) == count

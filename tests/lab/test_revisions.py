@@ -19,10 +19,12 @@ import torch
 import uqbook.lab
 from uqbook.lab.datasets import vae
 from uqbook.lab.datasets.ambiguous import Ambiguous
+from uqbook.lab.datasets.blends import Blends
 from uqbook.lab.datasets.composing import Joined, NoisyLabels, Rows
 from uqbook.lab.datasets.corruptions import Corrupted
 from uqbook.lab.datasets.images import Images, Split
 from uqbook.lab.datasets.texts import Passages
+from uqbook.lab.datasets.votes import HumanVotes, SimulatedVotes
 from uqbook.lab.engine import keys
 from uqbook.lab.engine.jobs import Job, Workspace, closure
 from uqbook.lab.models import loop
@@ -61,6 +63,8 @@ JOBS = {
     "snapshots": trained(held_out=0.3, keep_best=True, snapshots=(1,)),
     "subset": replace(TRAIN, seed=1000),
     "composed": Joined((Rows(TRAIN, 5, 15), NoisyLabels(TEST, 0.5, seed=1))),
+    "blends": Blends(TEST, seed=1),
+    "votes": SimulatedVotes(Logits(BOTH, Blends(TEST, seed=1)), seed=1),
     "corrupted": Corrupted(TEST, 2, 1),
     "vae": VAE,
     "mixtures": vae.Mixtures(VAE, TRAIN, 20, seed=1),
@@ -124,6 +128,7 @@ def laboratory_classes():
 
 def test_every_kind_of_job_is_pinned():
     kinds = {kind for kind in laboratory_classes() if issubclass(kind, Job)} - {Job, Images, Samples}
+    kinds.remove(HumanVotes)  # It only reads a file.
     assert kinds == {type(job) for job in closure(JOBS.values())}
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from uqbook.evidence import storage
 from uqbook.lab.datasets.images import Split
+from uqbook.lab.datasets.votes import CIFAR10H, HumanVotes
 from uqbook.lab.engine.jobs import Job, closure, design, jobs_in
 from uqbook.lab.engine.planning import cost, duration, gigabytes
 from uqbook.lab.laboratory import Lab
@@ -61,6 +62,8 @@ def describe(works: Mapping[str, Work], lab: Lab) -> Iterator[str]:
         yield "outdated: recorded with other settings or earlier code. partly: only some of its tables are up to date."
     everything = closure(job for work in works.values() for job in work.jobs)
     absent = {job.source[0] for job in everything if isinstance(job, Split) and not job.path(workspace).exists()}
+    if any(isinstance(job, HumanVotes) for job in everything) and not (workspace.data / CIFAR10H).exists():
+        absent.add("cifar10h")
     if absent:
         yield f"To download into {workspace.data}: {', '.join(sorted(absent))}."
     left = [work for work in works.values() if work.state != "recorded"]

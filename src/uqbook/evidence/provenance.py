@@ -26,6 +26,7 @@ def provenance(chapter: str, lab: "Lab", asked: Sequence["Job"]) -> dict[str, An
     """`commit` and `versions` are those that scored the jobs. `computed` is what each job stored of its own origin."""
     from uqbook.lab.datasets.images import Split
     from uqbook.lab.datasets.texts import Passages
+    from uqbook.lab.datasets.votes import HumanVotes
     from uqbook.lab.engine.jobs import closure, design
 
     workspace, jobs = lab.workspace, closure(asked)
@@ -33,6 +34,7 @@ def provenance(chapter: str, lab: "Lab", asked: Sequence["Job"]) -> dict[str, An
     origins = [workspace.cache.origin(key) for key in stored]
     splits = {f"{job.name}/{job.split}": job for job in jobs if isinstance(job, Split)}
     texts = {f"{job.name}/{job.describe()}": job for job in jobs if isinstance(job, Passages)}
+    votes = {f"cifar10h/{job.logits.images.describe()}": job for job in jobs if isinstance(job, HumanVotes)}
     return {
         "chapter": chapter,
         "commit": revision(),
@@ -40,7 +42,7 @@ def provenance(chapter: str, lab: "Lab", asked: Sequence["Job"]) -> dict[str, An
         "parameters": {"profile": lab.profile.name, "seed": lab.seed, "miniatures": lab.profile.miniatures},
         "design": design(asked),
         "settings": {study: lab.profile.studies[study] for study in sorted(lab.studies)},
-        "data": {name: split.contents(workspace) for name, split in (splits | texts).items()},
+        "data": {name: split.contents(workspace) for name, split in (splits | texts | votes).items()},
         # Wall-clock seconds of each job when it was computed. Chapters share jobs, so their sums overlap.
         "jobs": {key: round(workspace.spent(job), 1) for key, job in stored.items()},
         "computed": [

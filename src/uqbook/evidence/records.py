@@ -1,7 +1,7 @@
 """A chapter's tables with their provenance: recording them part by part, and finding them again."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -89,12 +89,16 @@ def names(profile: str) -> list[str]:
 
 def load(name: str, profile: str, stored_as: int | None = None) -> Record | None:
     """All the parts of a table that were recorded at a profile, or those of them that have one format."""
-    return _joined(name, profile, lambda piece: stored_as in (None, piece.about["format"]))
+    pieces = storage.read(profile, name, keep_whole=stored_as == 1)
+    return _joined(name, [piece for piece in pieces if stored_as in (None, piece.about["format"])])
 
 
 def described(name: str, dataset: str | None = None) -> Record:
-    """The parts that the book's sentences speak of: seed 0 of one profile, and perhaps only one training set."""
-    found = _joined(name, DESCRIBED, lambda piece: _is_described(piece, dataset))
+    """The parts that the book's sentences speak of: seed 0 of one profile, and perhaps only one training set.
+
+    Sentences that were written for a table of format 1 keep it until all its runs are recorded again.
+    """
+    found = _joined(name, _described(name, dataset))
     if found is None:
         raise ValueError(f"{name} is not recorded. Run: uqbook run {name.partition('.')[0]} --profile {DESCRIBED}")
     return found
@@ -102,10 +106,10 @@ def described(name: str, dataset: str | None = None) -> Record:
 
 def undescribed(name: str, dataset: str | None = None) -> list[Record]:
     """All that `described` leaves out, by profile and training set. No sentence was written for these."""
-    found = []
+    found, shown = [], {(*piece[:2], piece.about["format"]) for piece in _described(name, dataset)}
     for profile in profiles():
         pieces = storage.comparable(storage.read(profile, name), name)
-        pieces = [piece for piece in pieces if profile != DESCRIBED or not _is_described(piece, dataset)]
+        pieces = [p for p in pieces if profile != DESCRIBED or (*p[:2], p.about["format"]) not in shown]
         found += [_record([p for p in pieces if p.dataset == own]) for own in sorted({p.dataset for p in pieces})]
     return found
 
@@ -127,12 +131,13 @@ def scores(profile: str) -> pd.DataFrame:
     return pd.concat([table[table["resample"] == 0].drop(columns="resample").astype(object) for table in tables])
 
 
-def _is_described(piece: Piece, dataset: str | None) -> bool:
-    return piece.about["parameters"]["seed"] == 0 and dataset in (None, piece.dataset)
+def _described(name: str, dataset: str | None) -> list[Piece]:
+    pieces = storage.read(DESCRIBED, name, keep_whole=True)
+    return [piece for piece in pieces if piece.about["parameters"]["seed"] == 0 and dataset in (None, piece.dataset)]
 
 
-def _joined(name: str, profile: str, wanted: Callable[[Piece], bool]) -> Record | None:
-    pieces = storage.comparable(list(filter(wanted, storage.read(profile, name))), name)
+def _joined(name: str, pieces: list[Piece]) -> Record | None:
+    pieces = storage.comparable(pieces, name)
     return _record(pieces) if pieces else None
 
 

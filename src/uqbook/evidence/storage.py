@@ -67,15 +67,20 @@ def write(piece: Piece, profile: str, name: str) -> None:
             folder.with_name(name + suffix).unlink(missing_ok=True)
 
 
-def read(profile: str, name: str) -> list[Piece]:
-    """Every part of a table, the most recent last."""
+def read(profile: str, name: str, keep_whole: bool = False) -> list[Piece]:
+    """Every part of a table, the most recent last.
+
+    With `keep_whole`, a table of format 1 that is still there hides the newer parts of its training sets.
+    """
     pieces: dict[tuple[str, int], Piece] = {}
     for results in folders():
         found = [_read(path) for path in sorted((results / profile / name).glob("*.json"))]
         own = [Piece(about["dataset"], about["run"], rows, about) for rows, about in found]
         own.sort(key=lambda piece: piece.about["finished"])
         if (whole := results / profile / f"{name}.json").exists():
-            pieces, own = {}, divide(*_read(whole)) + own
+            old = divide(*_read(whole))
+            hidden = {piece.dataset for piece in old} if keep_whole else set()
+            pieces, own = {}, old + [piece for piece in own if piece.dataset not in hidden]
         for piece in own:
             pieces.pop(piece[:2], None)
             pieces[piece[:2]] = piece
@@ -86,7 +91,9 @@ def comparable(pieces: list[Piece], name: str) -> list[Piece]:
     """Without the runs of a training set that are another experiment than its most recent: no mean may mix them."""
     latest = {piece.dataset: piece.about for piece in pieces}
     kept = [piece for piece in pieces if _same_experiment(piece.about, latest[piece.dataset])]
-    if left := [f"{p.dataset}-{p.run}" for p in pieces if not _same_experiment(p.about, latest[p.dataset])]:
+    # A table of format 1 is replaced part by part, which is no surprise.
+    others = [p for p in pieces if p.about["format"] > 1 and not _same_experiment(p.about, latest[p.dataset])]
+    if left := [f"{p.dataset}-{p.run}" for p in others]:
         warnings.warn(
             f"{name}: {', '.join(left)} had other settings or code than the latest run of that training set, and "
             "stay out of the table until they are recorded again. Their files are kept.",

@@ -23,7 +23,7 @@ def download(name: str, split: str, folder: Path) -> Path:
         originals.mkdir(parents=True, exist_ok=True)
         with FileLock(originals / "lock"):
             if not target.exists():  # Another process may have written it meanwhile.
-                store(target, *source.read(split, *_fetch(source.files, originals, target)))
+                store(target, *source.read(split, *fetch(source.files, originals, target)))
     except OSError as error:
         raise ValueError(f"Cannot write {target} ({error}). Choose another folder with --data.") from error
     return target
@@ -48,7 +48,7 @@ def _source(name: str, split: str, target: Path) -> official.Source:
     )
 
 
-def _fetch(files: tuple[official.File, ...], folder: Path, target: Path) -> list[Path]:
+def fetch(files: tuple[official.File, ...], folder: Path, target: Path) -> list[Path]:
     """A file with a wrong checksum is replaced only by a right one."""
     missing = [file for file in files if not _intact(folder / file.name, file.md5)]
     for done, file in enumerate(missing):

@@ -22,11 +22,13 @@ import torch
 from filelock import FileLock
 from PIL import Image
 
+from uqbook.files.output import replacing
 from uqbook.lab.datasets import official
 from uqbook.lab.datasets.downloads import store
 from uqbook.lab.datasets.formats import SEVERITIES, Labelled
 from uqbook.lab.datasets.images import PACKED
 from uqbook.lab.datasets.layouts import CIFAR10_C_SPLITS
+from uqbook.lab.datasets.votes import CIFAR10H, VOTES
 
 FOLDER = "miniatures-v1"  # Raise the number when the pictures change.
 DIGITS = {"train": 1500, "test": 200}
@@ -53,6 +55,10 @@ def miniature_folder(cache: Path) -> Path:
                 for split, source in missing.items():
                     images = source.read(split, *(Path(originals, file.name) for file in source.files))
                     store(folder / name / f"{split}.npz", *images)
+        if not (folder / CIFAR10H).exists():
+            (folder / CIFAR10H).parent.mkdir(exist_ok=True)
+            with replacing(folder / CIFAR10H) as draft:
+                draft.write_bytes(_cifar10h())
     return folder
 
 
@@ -152,6 +158,14 @@ def _cifar10_c() -> Files:
         arrays[name] = np.concatenate(noisy).clip(0, 255).astype(np.uint8)
     members = {f"CIFAR-10-C/{name}.npy": _saved(partial(np.save, arr=array)) for name, array in arrays.items()}
     return {official.CIFAR10_C.name: _tar(members, compressed=False)}
+
+
+def _cifar10h() -> bytes:
+    """Every other image gets some votes at random."""
+    _, y = _tinted("mnist", "test", 1)
+    stray = np.arange(len(y))[:, None] % 2 * 0.3
+    counts = np.random.default_rng(0).multinomial(VOTES, (1 - stray) * np.eye(10)[y] + stray / 10)
+    return _saved(partial(np.save, arr=counts))
 
 
 def _ambiguous_mnist() -> Files:

@@ -45,6 +45,12 @@ LSUN = File("https://www.dropbox.com/s/moqh2wh8696c3yl/LSUN_resize.tar.gz?dl=1",
 CIFAR10_C = File(
     "https://zenodo.org/record/2535967/files/CIFAR-10-C.tar?download=1", "56bf5dcef84df0e2308c6dcbcbbd8499"
 )
+# By Peterson, Battleday, Griffiths and Russakovsky, under CC BY-NC-SA 4.0. It holds votes and no images.
+CIFAR10H = File(
+    "https://raw.githubusercontent.com/jcpeterson/cifar-10h/48da312b193b82e6939ec20f23d1f09cbdd849c8"
+    "/data/cifar10h-counts.npy",
+    "f1284b6fba48a67d3db69bbafb5685ad",
+)
 
 SOURCES: dict[str, dict[str, Source]] = {
     "mnist": _idx(MNIST),
