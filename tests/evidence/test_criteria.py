@@ -41,12 +41,14 @@ GRIDS = {
     | {"measure": STRATEGIES, "labels": [20, 60, 300]},
     "dirty-mnist": {"architecture": ["lenet", "vgg16"], "metric": ["auroc"], "dataset": ["mnist", "ambiguous-mnist"]}
     | {"against": ["fashion-mnist", "ambiguous-mnist"]},
-    "one-softmax": {"architecture": ["one", "other"], "dataset": ["cifar10"], "metric": SPREADS},
+    "one-softmax.main": {"architecture": ["one", "other"], "dataset": ["cifar10"], "metric": SPREADS},
     "one-softmax.line": {"region": ["gap", "ambiguous", "clear"], "measure": ["TU(B/C2)", "EU(C2)"]},
     "which-paper": POSTERIORS
     | NOISE
     | {"training_share": [0.5], "training_judges": ["lenet"], "test_judges": ["lenet"]},
-    "which-paper.sizes": NOISE | {"members": [10], "estimator": ["plain", "corrected"]},
+    "which-paper.contest": SCORES
+    | dict.fromkeys(["training", "test"], ["clean", "filtered"])
+    | {"epochs": [15], "members": [5, 10], "estimator": ["plain", "corrected"]},
 }
 
 # Every value is 0.5, plus what an expression of the columns adds. The first is the paper's world, and the second not.
@@ -106,7 +108,7 @@ WORLDS = {
     "K12": ("-0.48 * ((region == 'clear') | (region == 'ambiguous') & (measure == 'EU(C2)'))", "0"),
     "K13": highest("TU(B/C2)"),
     "K14": highest("EU(C2)"),
-    "K15": mirrored("-0.1 * (measure == 'TU(B/C2)') * test_share"),
+    "K15": mirrored("-0.1 * (measure == 'TU(B/C2)') * (test == 'filtered')"),
     "K16": ("-0.1 * (measure == 'EU(C2)') * (estimator == 'plain')", "-0.1 * (measure == 'EU(C2)')"),
 }
 
