@@ -95,9 +95,9 @@ def with_random_labels(labels, share, generator):
     return noisy
 
 
-# %% tags=["jobs", "group-contest", "hide-cell"]
-lenets = Contest(lab)
-jobs = entered = lenets.jobs()
+# %% tags=["jobs", "group-contest-primary", "hide-cell"]
+primary = Contest(lab, "contest-primary")
+jobs = entered = primary.jobs()
 
 
 # %% tags=["records", "hide-cell"]
@@ -110,15 +110,22 @@ def scored(study, asked):
         yield table.assign(architecture=study.sizes["networks"][entry.network]["architecture"], **entry._asdict())
 
 
-ABOUT = {"task": "ood-contest", "posterior": "ensemble", "dataset": "dirty-mnist", "against": "fashion-mnist"}
-live_contest = records.record("which-paper.contest", list(scored(lenets, jobs)), lab, **ABOUT)
+ABOUT = {"posterior": "ensemble", "dataset": "dirty-mnist", "against": "fashion-mnist"}
+live_primary = records.record("which-paper.primary", list(scored(primary, jobs)), lab, task="ood-primary", **ABOUT)
+
+# %% tags=["jobs", "group-contest", "hide-cell"]
+lenets = Contest(lab)
+jobs = lenets.jobs()
+
+# %% tags=["records", "hide-cell"]
+_ = records.record("which-paper.contest", list(scored(lenets, jobs)), lab, task="ood-contest", **ABOUT)
 
 # %% tags=["jobs", "group-contest-resnets", "hide-cell"]
 resnets = Contest(lab, "contest-resnets")
 jobs = resnets.jobs()
 
 # %% tags=["records", "hide-cell"]
-_ = records.record("which-paper.resnets", list(scored(resnets, jobs)), lab, **ABOUT)
+_ = records.record("which-paper.resnets", list(scored(resnets, jobs)), lab, task="ood-contest-resnets", **ABOUT)
 
 # %% tags=["jobs", "group-which-paper", "hide-cell"]
 sweep = Sweep(lab)

@@ -33,7 +33,7 @@ def test_the_winner(low, high, expected):
 CONTEST = {"training": ["unfiltered", "random labels"], "test": ["clean", "unfiltered", "filtered"]}
 CONTEST |= {"epochs": [3, 15, 50], "members": [5, 30], "network": ["plain", "capped"], "metric": ["auroc"]}
 CONTEST |= {"estimator": ["plain"]}
-SPLIT = {"images": [500, 8000, 32_000], "random_labels": [0.0, 0.5], "same": ["steps", "epochs"]}
+SPLIT = {"images": [250, 4000, 16_000], "random_labels": [0.0, 0.5], "same": ["steps", "epochs"]}
 VOTES = {"task": ["human-labels", "entanglement", "ood-disputed"], "inputs": ["disputed"]}
 VOTES |= {"against": [people.VOTE_ENTROPY, people.DIVERGENCE, people.DISTANCE]}
 
@@ -41,7 +41,7 @@ VOTES |= {"against": [people.VOTE_ENTROPY, people.DIVERGENCE, people.DISTANCE]}
 @pytest.mark.parametrize(
     ("comparisons", "columns"),
     [
-        (contest.EXPECTATIONS + contest.FOR_RESNETS, CONTEST),
+        (contest.FOR_PRIMARY + contest.FOR_FACTORS + contest.FOR_RESNETS, CONTEST),
         (split_expectations.BY_INTERVENTION, SPLIT),
         (split_expectations.BY_VOTES, VOTES),
     ],

@@ -19,6 +19,8 @@ SCORES = {"measure": list(MEASURES), "metric": ["auroc", "aupr", "fpr95"]}
 QUALITY = {"measure": ["AU(C)", "EU(C2)"], "metric": ["nll", "accuracy", "normalised-mean"]}
 NOISE = {"noise": ["none", "ambiguity", "labels"], "test_share": [0, 0.5, 1], "metric": ["auroc"]}
 NOISE |= {"measure": ["TU(B/C2)", "AU(C)", "EU(C2)"]}
+CONTEST = SCORES | {"training": ["clean", "filtered"], "test": ["clean", "filtered"], "epochs": [15]}
+CONTEST |= {"members": [5, 10], "estimator": ["plain", "corrected"]}
 STRATEGIES = ["TU(B/C2)", "TU(B/C3)", "AU(C)", "EU(B3)", "EU(C2)", "EU(C3)", "random"]
 SPREADS = ["range of means", "variance", "variance in distribution", "violations", "slight violations"]
 SPREADS += ["total variation", "median information", "median variance"]
@@ -46,9 +48,7 @@ GRIDS = {
     "which-paper": POSTERIORS
     | NOISE
     | {"training_share": [0.5], "training_judges": ["lenet"], "test_judges": ["lenet"]},
-    "which-paper.contest": SCORES
-    | dict.fromkeys(["training", "test"], ["clean", "filtered"])
-    | {"epochs": [15], "members": [5, 10], "estimator": ["plain", "corrected"]},
+    **dict.fromkeys(["which-paper.primary", "which-paper.contest"], CONTEST),
 }
 
 # Every value is 0.5, plus what an expression of the columns adds. The first is the paper's world, and the second not.

@@ -56,9 +56,11 @@ def lead(**changes: Any) -> Statistic:
 
 
 # The first is the primary comparison.
-EXPECTATIONS = [
+FOR_PRIMARY = [
     Comparison("On unfiltered ambiguous digits, mutual information is ahead of entropy", lead()),
     Comparison("Filtering the test digits favours mutual information", minus(lead(test="filtered"), lead())),
+]
+FOR_FACTORS = [
     Comparison("30 members favour it more than 5", minus(lead(members=30), lead())),
     Comparison("With 30 members it is ahead", lead(members=30)),
     Comparison("With 30 members it is ahead on filtered test digits", lead(members=30, test="filtered")),

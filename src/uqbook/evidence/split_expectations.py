@@ -21,11 +21,11 @@ def log_ratio(measure: str, after: Where, before: Where) -> Statistic:
 
 def more_data(measure: str, same: str) -> Statistic:
     where = {"random_labels": 0.0, "same": same}
-    return log_ratio(measure, where | {"images": 32_000}, where | {"images": 500})
+    return log_ratio(measure, where | {"images": 16_000}, where | {"images": 250})
 
 
 def more_noise(measure: str) -> Statistic:
-    where = {"images": 8000, "same": "steps"}
+    where = {"images": 4000, "same": "steps"}
     return log_ratio(measure, where | {"random_labels": 0.5}, where | {"random_labels": 0.0})
 
 

@@ -30,7 +30,8 @@ TASKS = {
     "entropy-spread-main": "The spread of softmax entropy",
     "line": "Networks on a line",
     "ood-noise": "OOD detection with noisy digits",
-    "ood-contest": "Entropy against mutual information on digits",
+    "ood-primary": "Entropy against mutual information on digits",
+    "ood-contest": "OOD detection, by ensemble size",
 }
 METRICS = {
     **{name: name.upper() for name in ["auroc", "aupr", "fpr95", "auarc", "nll"]},
@@ -119,6 +120,7 @@ SHAPES: dict[str, Callable[[records.Record], pd.DataFrame]] = {
     "one-softmax.main": _one_softmax,
     "one-softmax.line": _line,
     "which-paper": _noise,
+    "which-paper.primary": _contest,
     "which-paper.contest": _contest,
 }
 

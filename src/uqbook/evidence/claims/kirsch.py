@@ -33,7 +33,7 @@ SEEDS, SPREAD, BOUND = (
     PHOTOS | {"figure": figure}
     for figure in ("one-softmax-seeds", "can-a-dirichlet-predict-the-spread", "one-softmax-bound")
 )
-CONTEST: About = {"table": "which-paper.contest", "figure": "which-paper-map", "scope": DIGITS}
+CONTEST: About = {"table": "which-paper.primary", "figure": "which-paper-ambiguity", "scope": DIGITS}
 VARIANCE: About = {"margin": 0.01, "within": ANY}  # in squared nats
 NATS: About = {"reference": 0.1, "margin": 0.01, "within": ANY}  # "high" is more than 0.1 nats higher
 

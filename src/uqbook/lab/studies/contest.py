@@ -34,7 +34,7 @@ class Entry(NamedTuple):
 
 
 class Contest:
-    """`group` is "contest" or "contest-resnets"."""
+    """`group` is "contest-primary", "contest" or "contest-resnets"."""
 
     def __init__(self, lab: Lab, group: str = "contest") -> None:
         self.lab = lab

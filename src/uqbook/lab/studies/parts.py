@@ -10,7 +10,7 @@ from uqbook.lab.engine.jobs import Job, closure
 
 GROUPS = (
     *("classifiers", "architectures", "active-learning", "dirty-mnist", "one-softmax", "which-paper"),
-    *("contest", "contest-resnets", "interventions", "language"),
+    *("contest-primary", "contest", "contest-resnets", "interventions", "language"),
 )
 # No two members, runs or values of the `seed` parameter share a seed, up to this many of each.
 MOST = 1000
