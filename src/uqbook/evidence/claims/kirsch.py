@@ -10,7 +10,6 @@ from uqbook.evidence.claims.judging import Statistic, Where, gap, level, minus
 from uqbook.evidence.contest import ENTROPY, INFORMATION, PRIMARY
 from uqbook.evidence.intervals import ANY, POSITIVE, SHARE
 
-
 CLEAN: Where = {"noise": "none", "test_share": 0.0}
 DIRTY: Where = {"noise": "ambiguity", "training_share": 0.5, "training_judges": "lenet", "test_share": 0.5}
 MISLABELLED: Where = {"noise": "labels", "training_share": 0.5, "test_share": 0.0}
