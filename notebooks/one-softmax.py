@@ -457,6 +457,9 @@ page.figure(
 # %% tags=["remove-input"]
 other_runs.show(page, "one-softmax.inputs", "The variance of entropy", figures.variance_by_information)
 other_runs.show(page, "one-softmax.histograms", "The members' and the simulated entropies", figures.simulated)
+# The main study's ensembles, once they are recorded.
+other_runs.show(page, "one-softmax.main.inputs", "The variance of entropy", figures.variance_by_information, "")
+other_runs.show(page, "one-softmax.main.histograms", "The members' and the simulated entropies", figures.simulated, "")
 
 # %% [markdown]
 # ## The verdicts

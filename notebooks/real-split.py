@@ -132,7 +132,7 @@ page.figure(
 #
 # This page runs offline, so its live cells simulate 51 votes for each blended digit. The recorded run has the people's.
 
-# %% tags=["jobs", "group-classifiers", "hide-cell"]
+# %% tags=["jobs", "group-people", "hide-cell"]
 jobs = voted = beside_votes(lab)
 
 # %% tags=["records", "hide-cell"]

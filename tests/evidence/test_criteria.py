@@ -43,7 +43,7 @@ GRIDS = {
     | {"measure": STRATEGIES, "labels": [20, 60, 300]},
     "dirty-mnist": {"architecture": ["lenet", "vgg16"], "metric": ["auroc"], "dataset": ["mnist", "ambiguous-mnist"]}
     | {"against": ["fashion-mnist", "ambiguous-mnist"]},
-    "one-softmax.main": {"architecture": ["one", "other"], "dataset": ["cifar10"], "metric": SPREADS},
+    "one-softmax": {"architecture": ["one", "other"], "dataset": ["cifar10"], "metric": SPREADS},
     "one-softmax.line": {"region": ["gap", "ambiguous", "clear"], "measure": ["TU(B/C2)", "EU(C2)"]},
     "which-paper": POSTERIORS
     | NOISE

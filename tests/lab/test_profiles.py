@@ -44,12 +44,12 @@ def test_the_gpu_profile_has_the_papers_networks():
 def test_the_first_run_of_everything_comes_before_any_second():
     parts = all_parts(profiles.load("paper").studies)
     assert [part.run for part in parts] == sorted(part.run for part in parts)
-    assert str(parts[0]) == "classifiers/cifar10/0" and len(parts) == len(set(parts)) == 97
+    assert str(parts[0]) == "classifiers/cifar10/0" and len(parts) == len(set(parts)) == 102
 
 
 @pytest.mark.parametrize(
     ("pattern", "count"),
-    [("classifiers/cifar10/1", 1), ("classifiers/cifar10", 5), ("classifiers/", 20), ("*/*/0", 18)],
+    [("classifiers/cifar10/1", 1), ("classifiers/cifar10", 5), ("classifiers/", 20), ("*/*/0", 19)],
 )
 def test_parts_are_chosen_by_name_beginning_or_pattern(pattern, count):
     assert len(Lab("paper", parts=[pattern]).chosen) == count

@@ -5,10 +5,14 @@ The paper argues from figures and gives few numbers, so the thresholds for "well
 
 from typing import Any
 
+import pandas as pd
+
 from uqbook.evidence.claims.criteria import Claim, Comparison
 from uqbook.evidence.claims.judging import Statistic, Where, gap, level, minus
 from uqbook.evidence.contest import ENTROPY, INFORMATION, PRIMARY
 from uqbook.evidence.intervals import ANY, POSITIVE, SHARE
+
+WIDE = "wide-resnet-28-10"
 
 CLEAN: Where = {"noise": "none", "test_share": 0.0}
 DIRTY: Where = {"noise": "ambiguity", "training_share": 0.5, "training_judges": "lenet", "test_share": 0.5}
@@ -19,17 +23,24 @@ CURATED_CELL: Where = PRIMARY | {"training": "clean", "test": "clean"}
 DIRTY_CELL: Where = PRIMARY | {"training": "filtered", "test": ["clean", "filtered"]}
 TEN_MEMBERS: Where = CURATED_CELL | {"members": 10}
 
+
+def wide_if_run(table: pd.DataFrame) -> pd.DataFrame:
+    """Figures 2 and 3 show a Wide-ResNet. A run without one is judged on every network that it has."""
+    wide = table[table["architecture"] == WIDE]
+    return table if wide.empty else wide
+
+
 DIGITS, CURATED = "Dirty-MNIST against Fashion-MNIST", "MNIST against Fashion-MNIST"
 About = dict[str, Any]
 FIGURE_1: About = {"table": "dirty-mnist", "figure": "the-recorded-run", "scope": DIGITS, "each": "architecture"}
 PHOTOS: About = {
-    "table": "one-softmax.main",
+    "table": "one-softmax",
     "scope": "CIFAR-10 against SVHN",
     "sets": ["cifar10"],
     "each": "architecture",
 }
 SEEDS, SPREAD, BOUND = (
-    PHOTOS | {"figure": figure}
+    PHOTOS | {"figure": figure, "rows": wide_if_run}
     for figure in ("one-softmax-seeds", "can-a-dirichlet-predict-the-spread", "one-softmax-bound")
 )
 CONTEST: About = {"table": "which-paper.primary", "figure": "which-paper-ambiguity", "scope": DIGITS}

@@ -10,7 +10,7 @@ from uqbook.lab.engine.jobs import Job, closure
 
 GROUPS = (
     *("classifiers", "architectures", "active-learning", "dirty-mnist", "one-softmax", "which-paper"),
-    *("contest-primary", "contest", "contest-resnets", "interventions", "language"),
+    *("contest-primary", "contest", "contest-resnets", "interventions", "people", "language"),
 )
 # No two members, runs or values of the `seed` parameter share a seed, up to this many of each.
 MOST = 1000
@@ -29,7 +29,8 @@ def all_parts(studies: Mapping[str, Mapping[str, Any]]) -> list[Part]:
     """The first run of everything, then the second, and so on."""
     main = studies["classifiers"]
     side = main["architectures"] | {"datasets": main["architectures"]["datasets"] or main["datasets"]}
-    groups = {name: side if name == "architectures" else studies[name] for name in GROUPS}
+    known = {**studies, "architectures": side, "people": main["people"]}
+    groups = {name: known[name] for name in GROUPS}
     parts = [
         Part(group, dataset, run)
         for group, sizes in groups.items()

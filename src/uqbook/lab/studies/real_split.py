@@ -1,6 +1,7 @@
 """The networks of "Is the split real?": ensembles under two interventions, and classifiers beside people's votes."""
 
 from dataclasses import replace
+from itertools import product
 from typing import Any, NamedTuple
 
 from uqbook.lab.datasets.blends import Blends
@@ -52,17 +53,16 @@ def beside_votes(lab: Lab) -> dict[Setting, tuple[Job, dict[str, Logits]]]:
     study = Classifiers(lab)
     people = study.sizes["people"]
 
-    def voted(setting: Setting) -> Job:
+    def asked(setting: Setting) -> tuple[Job, dict[str, Logits]]:
         samples, test = study.samples(setting), lab.split(setting.dataset, "test")
+        if isinstance(samples, EnsembleSamples):
+            samples = EnsembleSamples(samples.members[: people["members"]])
+        ood = {name: Logits(samples, images) for name, images in study.ood(setting).items()}
         if people["official"]:
-            return HumanVotes(Logits(samples, test))
-        return SimulatedVotes(Logits(samples, Blends(test, lab.seed_of(setting.run))), lab.seed_of(setting.run, 1))
+            return HumanVotes(Logits(samples, test)), ood
+        blends = Blends(test, lab.seed_of(setting.run))
+        return SimulatedVotes(Logits(samples, blends), lab.seed_of(setting.run, 1)), ood
 
-    return {
-        setting: (
-            voted(setting),
-            {name: Logits(study.samples(setting), ood) for name, ood in study.ood(setting).items()},
-        )
-        for setting in study.settings
-        if setting.dataset == people["dataset"]
-    }
+    cases = product(lab.parts("people"), ["ensemble", "laplace", "dropout"], study.networks)
+    settings = [Setting(posterior, network, part.dataset, part.run) for part, posterior, network in cases]
+    return {setting: asked(setting) for setting in settings}

@@ -1,0 +1,69 @@
+"""Where mutual information is ahead of entropy, and where it is behind."""
+
+import pandas as pd
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
+
+from uqbook.plots import scores
+from uqbook.plots.theme import colour, subplots
+
+TRAININGS = {
+    "clean": "Clean digits",
+    "unfiltered": "Half ambiguous, unfiltered",
+    "filtered": "Half ambiguous, filtered",
+    "random labels": "Half the labels random",
+}
+TESTS = {"clean": "Clean", "unfiltered": "Unfiltered", "filtered": "Filtered", "halves": "No judges"}
+LEAD = "AUROC of mutual information minus that of entropy"
+WINNERS = {
+    "entropy": ("Entropy wins", to_rgba(colour("TU"), 0.45), None),
+    "mutual information": ("Mutual information wins", to_rgba(colour("EU"), 0.9), None),
+    "level": ("Level", to_rgba("0.85"), None),
+    "inconclusive": ("Inconclusive", to_rgba("white"), "///"),
+}
+
+
+def leads(found: pd.DataFrame, each_run: pd.DataFrame) -> Figure:
+    """The lead on each kind of test digit with its interval, in a panel for each training set."""
+    found = found.assign(training=found["training"].map(TRAININGS).str.replace(", ", ",\n"), kind=found["training"])
+    fig, parts = scores.panels(found, "training", height=3.2, sharex=True, sharey=True)
+    places = {name: place for place, name in enumerate(TESTS)}
+    for ax, part in parts:
+        own, y = each_run[each_run["training"] == part["kind"].iloc[0]], part["test"].map(places)
+        ax.axvline(0, color="0.3", linewidth=1)
+        ax.plot(own["value"], own["test"].map(places) + 0.22, "|", color="0.55", markersize=6)
+        shades = [colour("EU" if value > 0 else "TU") for value in part["value"]]
+        ax.hlines(y, part["low"], part["high"], colors=shades, linewidth=1.8)
+        ax.scatter(part["value"], y, color=shades, s=28, zorder=3)
+        ax.set_yticks(range(len(TESTS)), list(TESTS.values()))
+        ax.set_ylim(len(TESTS) - 0.4, -0.6)
+        ax.locator_params("x", nbins=4)
+    parts[0][0].set_ylabel("Test digits")
+    fig.supxlabel(LEAD, fontsize=11.5)
+    return fig
+
+
+def winners(found: pd.DataFrame) -> Figure:
+    """A cell for each `row`, length of training and kind of test digit, with its winner and the mean lead."""
+    rows = list(found.groupby("row", sort=False))
+    lengths = sorted(found["epochs"].unique())
+    fig, axes = subplots(len(rows), 1, height=1.4 + len(rows) * (0.42 + 0.3 * len(lengths)), squeeze=False, sharex=True)
+    for ax, (name, part) in zip(axes[:, 0], rows, strict=True):
+        for test, epochs, value, winner in part[["test", "epochs", "value", "winner"]].itertuples(index=False):
+            x, y, (_, fill, hatch) = list(TESTS).index(test), lengths.index(epochs), WINNERS[winner]
+            ax.add_patch(Rectangle((x - 0.49, y - 0.47), 0.98, 0.94, facecolor=fill, hatch=hatch, edgecolor="0.8"))
+            behind = {"facecolor": "white", "linewidth": 0, "pad": 1} if hatch else None
+            ink = "white" if winner == "mutual information" else "0.4" if hatch else "black"
+            ax.text(x, y, f"{value:+.3f}".replace("-", "−"), ha="center", va="center", color=ink, bbox=behind)
+        ax.set(xlim=(-0.5, len(TESTS) - 0.5), ylim=(len(lengths) - 0.5, -0.5))
+        ax.set_yticks(range(len(lengths)), [f"{epochs} epochs" for epochs in lengths])
+        ax.set_title(str(name), loc="left")
+        ax.tick_params(length=0)
+        ax.spines[:].set_visible(False)
+    axes[-1, 0].set_xticks(range(len(TESTS)), list(TESTS.values()))
+    axes[-1, 0].set_xlabel("Test digits")
+    present = [style for winner, style in WINNERS.items() if winner in set(found["winner"])]
+    keys = [Patch(label=words, facecolor=fill, hatch=hatch, edgecolor="0.7") for words, fill, hatch in present]
+    fig.legend(handles=keys, loc="outside lower center", ncols=min(3, len(keys)), columnspacing=1)
+    return fig
