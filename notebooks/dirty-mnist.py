@@ -187,7 +187,7 @@ page.figure(
 
 # %% [markdown]
 # Keep that dotted line in mind. These digits are *selected* for a low mutual information, so a contest on them may be
-# tilted in its favour. {ref}`which-paper-controls` checks this.
+# tilted in its favour. {ref}`which-paper-ambiguity` checks this.
 #
 # **Label.** Each kept image gets several labels, drawn from the judges' average. So the same picture appears in the
 # training set as a 4 and as a 9, and no amount of data can remove that doubt. No person has seen these images: our

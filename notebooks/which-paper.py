@@ -11,7 +11,7 @@
 #
 # {cite:t}`schweighofer2024` find that entropy wins, and guess that this is because their data have little noise.
 # {cite:t}`kirsch2021` warn that entropy fails once the data are ambiguous, but never score it against mutual
-# information. Neither paper tests the other's case. Here we turn the noise up step by step and watch all 17 measures.
+# information. Neither paper tests the other's case. Here we hold that contest.
 # You need {ref}`ood-detection` and {ref}`dirty-mnist`.
 
 # %% tags=["parameters", "hide-cell"]
@@ -30,6 +30,7 @@ from scipy import special, stats
 
 import uqbook
 from uqbook.evidence import contest, other_runs, records, showing
+from uqbook.evidence.claims.criteria import as_expectations
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 from uqbook.evidence.scoring import histogram, measure_table, separate
 from uqbook.exercises import check
@@ -40,6 +41,7 @@ from uqbook.lab.studies.contest import Contest
 from uqbook.lab.studies.dirty_mnist import CLEAN, DIRTY
 from uqbook.lab.studies.which_paper import INDEPENDENT, Sweep
 from uqbook.page import Page
+from uqbook.plots import contest as maps
 from uqbook.plots import scores as draw
 from uqbook.plots import shares
 
@@ -71,13 +73,9 @@ def by_share(clean, ambiguous, ood, test_shares):
 # %% [markdown]
 # ## The experiment
 #
-# The noise in the *training* set is another matter: it changes the networks, so each level needs its own. We try two
-# kinds. With *ambiguity*, a share of the training digits is replaced by ambiguous ones. With *label noise*, the digits
-# stay clean and a share of their labels is drawn at random. On each training set we fit an ensemble, a Laplace
-# approximation and a dropout network. Fashion-MNIST is always the OOD set.
-#
-# We fixed this design, and the criteria for the papers' claims, before scoring it. An earlier small trial with one
-# ensemble had suggested that the lines might cross.
+# The noise in the *training* set is another matter: it changes the networks, so each kind needs its own. With
+# *ambiguity*, half of the training digits are replaced by ambiguous ones. With *label noise*, the digits stay clean and
+# half of their labels are drawn at random.
 
 
 # %%
@@ -94,6 +92,21 @@ def with_random_labels(labels, share, generator):
     noisy[redrawn] = torch.randint(10, (count,), generator=generator)
     return noisy
 
+
+# %% [markdown]
+# Fashion-MNIST is always the OOD set. The familiar test digits come in four kinds:
+#
+# | Test digits | How they are picked |
+# |---|---|
+# | Clean | MNIST's own. |
+# | Unfiltered | Mixtures with some entropy under the judges of {ref}`dirty-mnist-generator`. |
+# | Filtered | Those of them on which the judges also *agree*. This is Kirsch et al.'s way. |
+# | No judges | Half-and-half mixtures of two digits, as they come. |
+#
+# The filter keeps digits with little mutual information, which may tilt the contest. So our **primary comparison** does
+# without it: five LeNets are trained, and then tested, on unfiltered digits. The score is the AUROC of mutual
+# information minus that of entropy, and its margin is 0.005. We committed this design before its first run. Earlier,
+# shorter experiments had guided it, and every network that it scores has a new seed.
 
 # %% tags=["jobs", "group-contest-primary", "hide-cell"]
 primary = Contest(lab, "contest-primary")
@@ -126,6 +139,211 @@ jobs = resnets.jobs()
 
 # %% tags=["records", "hide-cell"]
 _ = records.record("which-paper.resnets", list(scored(resnets, jobs)), lab, task="ood-contest-resnets", **ABOUT)
+
+# %% [markdown]
+# Here is one contest in full, with a small ensemble that this page has just trained. It also checks the straight line,
+# on a test set that really is a mixture.
+
+# %%
+entry = next(entry for entry in entered if entry.training == "unfiltered")
+logits = {name: lab.logits(job).numpy() for name, job in entered[entry].items()}
+results = {name: uqbook.decompose(logits=z) for name, z in logits.items()}
+
+
+def auroc(measure, *kinds):
+    """For telling clothes from these kinds of digit."""
+    digits = np.concatenate([results[kind][measure] for kind in kinds])
+    clothes = results["clothes"][measure]
+    is_ood = np.repeat([False, True], [len(digits), len(clothes)])
+    return uqbook.metrics.auroc(np.concatenate([digits, clothes]), is_ood)
+
+
+sizes = [len(results[kind][ENTROPY]) for kind in ["clean", "unfiltered"]]
+for measure in [ENTROPY, INFORMATION]:
+    ends = auroc(measure, "clean"), auroc(measure, "unfiltered")
+    mixed = auroc(measure, "clean", "unfiltered")
+    assert np.isclose(mixed, np.average(ends, weights=sizes))
+    print(f"{measure:>8}: clean {ends[0]:.3f}, ambiguous {ends[1]:.3f}")
+
+# %% tags=["hide-input"]
+own = select(live_primary.table, **entry._asdict(), **contest.PLAIN, test="unfiltered", measure=INFORMATION)
+assert np.isclose(own["value"].item(), auroc(INFORMATION, "unfiltered"))
+
+shown = records.described("which-paper.primary")
+design, found = shown.sizes["contest-primary"], contest.leads(shown.table, ["training", "test"])
+cells = found.set_index(["training", "test"])
+page.glue(runs=shown.table["run"].nunique(), planned=design["runs"], rows=design["training_rows"])
+page.glue(epochs=design["epochs"][0], accuracy=select(shown.table, metric="accuracy")["value"].mean())
+page.glue(**{f"primary_{name}": cells[name]["unfiltered", "unfiltered"] for name in ["value", "low", "high"]})
+page.glue(dirty_lead=cells["value"]["filtered", "filtered"], dirty_cost=-cells["value"]["filtered", "clean"])
+
+
+def by_test(table):
+    each_run = difference(select(table, **contest.PLAIN), INFORMATION, ENTROPY)
+    return maps.leads(contest.leads(table, ["training", "test"]), each_run)
+
+
+# %% [markdown]
+# (which-paper-ambiguity)=
+# ## Ambiguous digits
+#
+# One small ensemble settles nothing, and need not agree with what follows. The recorded experiment has
+# {glue:text}`runs` independent runs, of {glue:text}`planned` that are planned. Each has a generator of its own, and its
+# own training and test images. Its LeNets train for {glue:text}`epochs` epochs on {glue:text}`rows:,d` digits, and
+# read {glue:text}`accuracy:.0%` of the clean test digits correctly.
+
+# %% tags=["hide-input"]
+page.figure(
+    by_test(shown.table),
+    caption="A panel for each training set. Left of the line entropy is ahead, and right of it mutual information. "
+    f"Mutual information gets ahead only after training on ambiguous digits. {showing.error_bars(shown.table)} "
+    "Grey ticks are single runs.",
+    alt="Three panels. With clean training, all four leads are negative. With ambiguous training, the lead on clean "
+    "test digits stays negative, and those on ambiguous digits move to zero or above.",
+    source=shown.source,
+)
+
+# %% [markdown]
+# Each paper is right at home.
+#
+# - **On clean test digits entropy wins,** whatever the training set. That is Schweighofer et al.'s finding.
+# - **An ensemble that has never seen ambiguous digits** is no better off with mutual information. Such digits are new
+#   to it, so its members disagree on them too, and entropy wins on every kind.
+# - **Trained on Dirty-MNIST as Kirsch et al. build it, mutual information wins** on their ambiguous digits, by
+#   {glue:text}`dirty_lead:.3f`. It also wins when the *test* digits are unfiltered. On clean digits it loses by
+#   {glue:text}`dirty_cost:.3f`, so the two straight lines do cross.
+#
+# The primary comparison, with no filter anywhere, is still open. The lead of mutual information is
+# {glue:text}`primary_value:.3f`, with an interval from {glue:text}`primary_low:.3f` to {glue:text}`primary_high:.3f`.
+# Look at the grey ticks: single runs fall on both sides, so a paper with one seed could report either winner. Our rule
+# is to add runs until the interval is within ±0.01, and we are not there yet.
+#
+# Why does the training set matter so much? Here are the mean values.
+
+# %% tags=["hide-input"]
+means = select(shown.table, metric="mean", estimator="plain", training=["clean", "filtered"])
+means = select(means, test=["clean", "filtered", "clothes"], measure=["AU(C)", INFORMATION])
+means = means.replace({"training": maps.TRAININGS, "test": maps.TESTS | {"clothes": "Clothes"}})
+page.table(
+    showing.crosstab(means.rename(columns={"training": "Trained on"}), ["measure", "Trained on"], "test", digits=2),
+    caption=f"Mean uncertainty in nats, on two kinds of digit and on clothes. {showing.error_bars(means)}",
+    source=shown.source,
+)
+
+# %% [markdown]
+# Training on ambiguous digits teaches the members to *agree* on being unsure. On such digits their AU(C) rises and
+# their mutual information falls, just as Kirsch et al. argue.
+#
+# The other half of their picture does not hold. They imagine members that are each sure of a different class on an OOD
+# input. Ours are mostly just unsure: on clothes, AU(C) is the larger part. A scrawl has two or three readings, but a
+# shoe fits no digit at all. Mutual information throws that signal away, which is why its win is a small one.
+#
+# (which-paper-map)=
+# ## The map
+#
+# The full contest also has random labels, shorter and longer training, and larger ensembles. It costs several times as
+# much, and has {glue:text}`full_runs` of its {glue:text}`full_planned` runs so far. The map joins both experiments.
+
+# %% tags=["hide-input"]
+full = records.described("which-paper.contest")
+page.glue(full_runs=full.table["run"].nunique(), full_planned=full.sizes["contest"]["runs"])
+CELL = ["training", "epochs", "test"]
+rest = contest.leads(select(full.table, members=design["members"]), CELL)
+known = pd.concat([rest, contest.leads(shown.table, CELL)]).groupby(CELL, sort=False, as_index=False).last()
+page.figure(
+    maps.winners(known.assign(row=known["training"].map(maps.TRAININGS))),
+    caption="When to use which measure, for an ensemble of five LeNets. Each block is a training set. A number is the "
+    "AUROC of mutual information minus that of entropy. A cell has a winner only if its 95% interval excludes 0; the "
+    "intervals are not widened for the number of cells.",
+    alt="A grid of training sets, lengths of training and test digits. Entropy wins with clean training or clean test "
+    "digits, and mutual information in a few cells with ambiguous digits in both. The other cells are hatched.",
+    source=f"{shown.source} The other cells: {full.source}",
+)
+
+# %% [markdown]
+# (which-paper-labels)=
+# ### Random labels
+#
+# Label noise is aleatoric uncertainty too, but it is spread evenly over all digits. Schweighofer et al. guess that such
+# noise would end the lead of the aleatoric measures. The map's last block is no verdict yet, but it warns against any
+# simple law: the answer changes with the length of training.
+
+# %% tags=["hide-input"]
+noisy = select(full.table, training="random labels", test="clean", estimator="plain")
+words = {ENTROPY: "AUROC of entropy", INFORMATION: "AUROC of mutual information", "": "Accuracy of a member"}
+noisy = select(noisy, metric=["auroc", "accuracy"], measure=list(words)).replace({"measure": words})
+page.table(
+    showing.crosstab(noisy, "measure", "epochs").rename_axis("Epochs:"),
+    caption=f"Half of the training labels are random, and the test digits are clean. {showing.error_bars(noisy)}",
+    source=full.source,
+)
+
+# %% [markdown]
+# After a few epochs the members have not learnt the wrong labels. They predict nearly the uniform distribution on
+# clothes, so they *agree*, and mutual information is of little use. With longer training each learns the wrong labels
+# by heart, in its own way. Mutual information recovers, but the accuracy falls, and so does the AUROC of entropy.
+#
+# (which-paper-size)=
+# ### Is the ensemble too small?
+#
+# Kirsch et al.'s footnote 3 has its own account of entropy's wins: a small ensemble underestimates mutual information.
+# It does ({ref}`estimating-jackknife`). If that is the cause, more members should close the gap, and so should
+# correcting the bias.
+
+# %% tags=["hide-input"]
+by_size = select(full.table, metric="auroc", measure=[ENTROPY, INFORMATION], epochs=design["epochs"])
+cases = {"Clean digits": "clean", "Unfiltered digits": "unfiltered"}
+by_size = pd.concat(select(by_size, training=kind, test=kind).assign(case=name) for name, kind in cases.items())
+summary = summarise(select(by_size, estimator="plain"), ["case", "measure", "members"])
+fig = shares.lines(summary, "members", "Members", "case")
+fig.axes[0].set_xscale("log")
+fig.axes[0].set_xticks(summary["members"].unique(), summary["members"].unique())
+fig.axes[0].minorticks_off()
+page.figure(
+    fig,
+    caption="Trained and tested on the same kind of digit. On the ambiguous ones, mutual information gains more from "
+    f"further members than entropy does. {showing.error_bars(by_size)}",
+    alt="AUROC against the number of members. On clean digits entropy stays ahead. On ambiguous digits the lines cross.",
+    source=full.source,
+)
+moved = summarise(difference(by_size, "corrected", "plain", "estimator"), ["case", "measure", "members"])
+page.glue(moved=select(moved, measure=INFORMATION)["value"].abs().max())
+
+# %% [markdown]
+# Correcting the bias moves the AUROC of mutual information by at most {glue:text}`moved:.3f`. The bias is nearly the
+# same *factor* for every input, and a common factor changes no order. If more members help, it is by making the
+# estimate less noisy. That is a hint and no finding, until the full contest has more runs.
+#
+# ### What we had expected
+#
+# These comparisons were fixed with the design. A third experiment repeats the primary one with ResNets, with and
+# without the spectral cap that Kirsch et al. use. It will be added here when it is recorded.
+
+# %% tags=["hide-input"]
+judged = [as_expectations(contest.FOR_PRIMARY, shown.table), as_expectations(contest.FOR_FACTORS, full.table)]
+if with_resnets := records.load("which-paper.resnets", records.DESCRIBED):
+    judged.append(as_expectations(contest.FOR_RESNETS, with_resnets.table))
+page.table(
+    pd.concat(judged, ignore_index=True).drop(columns="must be"),
+    caption="Each value is a difference in AUROC, with its 95% interval where there are several runs. The first row is "
+    "the primary comparison.",
+)
+
+
+def resnet_map(table):
+    cells = contest.leads(table, ["network", "epochs", "test"])
+    return maps.winners(cells.assign(row="ResNet-18, " + cells["network"]))
+
+
+other_runs.show(page, "which-paper.primary", "The lead of mutual information", by_test)
+other_runs.show(page, "which-paper.resnets", "The winners with ResNets", resnet_map, "")
+
+# %% [markdown]
+# (which-paper-posteriors)=
+# ## Laplace and dropout
+#
+# So far we have used ensembles. An earlier sweep has all three posteriors, but only {glue:text}`sweep_runs` runs of
+# {glue:text}`sweep_epochs` epochs, at a higher learning rate. Its ambiguous digits are the filtered ones.
 
 # %% tags=["jobs", "group-which-paper", "hide-cell"]
 sweep = Sweep(lab)
@@ -190,31 +408,7 @@ for training, images in made.items():
         ours = with_random_labels(plain["y"], training.training_share, torch.Generator().manual_seed(images.seed))
         assert torch.equal(ours, lab.get(images)["y"])
 
-# %% [markdown]
-# Here is one contest in full, for an ensemble that was trained on Dirty-MNIST. It also checks the straight line, on a
-# test set that really is a mixture.
-
-# %%
-asked = main[DIRTY, "ensemble", sweep.runs[0]]
-clean, ambiguous, clothes = (
-    uqbook.decompose(logits=lab.logits(asked[name]).numpy())["mutual_information"]
-    for name in ["mnist", "ambiguous-mnist", "fashion-mnist"]
-)
-
-
-def auroc(digits):
-    is_ood = np.repeat([False, True], [len(digits), len(clothes)])
-    return uqbook.metrics.auroc(np.concatenate([digits, clothes]), is_ood)
-
-
-both = np.concatenate([clean, ambiguous])
-s = len(ambiguous) / len(both)
-assert np.isclose(auroc(both), (1 - s) * auroc(clean) + s * auroc(ambiguous))
-print(f"Clean {auroc(clean):.3f}, ambiguous {auroc(ambiguous):.3f}")
-
 # %% tags=["hide-input"]
-where = {"posterior": "ensemble", "run": sweep.runs[0], "measure": INFORMATION, "test_judges": "lenet", "test_share": 1}
-assert np.isclose(auroc(ambiguous), select(live.table, **DIRTY._asdict(), **where)["value"].item())
 SHOWN, TEST_SHARE = [ENTROPY, "AU(C)", INFORMATION], "Ambiguous share of the test digits"
 
 
@@ -227,81 +421,21 @@ def over_test_share(table):
     return shares.lines(summary, "test_share", TEST_SHARE, "posterior", "training")
 
 
-page.figure(
-    over_test_share(live.table),
-    caption="The small networks trained for this page. Look for a place where the blue line, mutual information, rises "
-    "above the green one, entropy, which often hides under the orange one. In the lower row, half of the training "
-    "digits are ambiguous.",
-    alt="AUROC against the ambiguous share of the test digits, for three measures, three posteriors and two training "
-    "sets.",
-    source=live.source,
-)
-
-
-def panels_led(table):
-    """In how many of those panels mutual information is above entropy at the right end."""
-    rows = pd.concat(select(table, **kind._asdict(), test_judges="lenet", test_share=1) for kind in (CLEAN, DIRTY))
-    return (ranking(difference(rows, INFORMATION, ENTROPY), ["posterior", "noise"]) > 0).sum()
-
-
-page.glue(live_led=panels_led(live.table), recorded_led=panels_led(records.described("which-paper").table))
-
-# %% [markdown]
-# (which-paper-ambiguity)=
-# ## Ambiguous digits
-#
-# At the right end of that figure, mutual information is above entropy in {glue:text}`live_led` of the six panels. In
-# the recorded run below, its mean is above in {glue:text}`recorded_led`. The two runs need not agree: the one above has
-# a single seed and smaller training sets, and settles nothing.
-#
-# So the rest of this chapter shows the recorded one. It has {glue:text}`runs`
-# independent runs of LeNets that train for {glue:text}`epochs` epochs on {glue:text}`rows:,d` digits. An ensemble has
-# {glue:text}`members` members; Laplace and dropout draw {glue:text}`samples` samples.
-
-# %% tags=["hide-input"]
 shown = records.described("which-paper")
 sizes, recorded = shown.sizes["which-paper"], select(shown.table, test_judges="lenet")
-page.glue(epochs=sizes["recipe"]["epochs"], rows=sizes["training_rows"])
-page.glue(**{name: sizes[name] for name in ["runs", "members", "samples"]})
+page.glue(sweep_runs=sizes["runs"], sweep_epochs=sizes["recipe"]["epochs"])
 page.figure(
     over_test_share(shown.table),
-    caption="Ambiguity hurts every measure. Only for an ensemble that was also trained on ambiguous digits does mutual "
-    f"information catch up with entropy. {showing.error_bars(recorded)}",
+    caption="Ambiguity hurts every measure. With Laplace and dropout, mutual information is behind entropy even after "
+    f"training on ambiguous digits. {showing.error_bars(recorded)}",
     alt="AUROC against the ambiguous share of the test digits. Mutual information lies below entropy in five of six "
     "panels, and meets it at the right end of the sixth.",
     source=shown.source,
 )
-ensemble = select(recorded, posterior="ensemble")
-for name, where in {"clean": {"noise": "none", "test_share": 0}, "dirty": {**DIRTY._asdict(), "test_share": 1}}.items():
-    means = ranking(select(ensemble, **where))
-    page.glue(**{f"{name}_entropy": means[ENTROPY], f"{name}_information": means[INFORMATION]})
 
 # %% [markdown]
-# On clean digits Schweighofer et al. are right: the ensemble's entropy scores {glue:text}`clean_entropy:.3f` and its
-# mutual information {glue:text}`clean_information:.3f`. With Dirty-MNIST for training and only ambiguous digits for
-# testing, they score {glue:text}`dirty_entropy:.3f` and {glue:text}`dirty_information:.3f`. In that one cell our runs
-# cannot tell them apart. But its test digits were *selected* for low mutual information, as in the paper, which
-# {ref}`favours that measure <which-paper-controls>`.
-#
-# The intervals above are wide, because a lucky run lifts all measures at once. The *difference* within each run is
-# steadier. Here it is for every training share and test share.
-
-# %% tags=["hide-input"]
-by_ambiguity = select(recorded, noise=["none", "ambiguity"], training_judges=["", "lenet"])
-leads = summarise(difference(by_ambiguity, INFORMATION, ENTROPY), ["posterior", "training_share", "test_share"])
-page.figure(
-    shares.lead_map(leads, "AUROC of mutual information minus that of entropy"),
-    caption="Green means that entropy is ahead, and a dot that the lead is beyond the noise. No cell gives mutual "
-    f"information a clear lead. {showing.error_bars(recorded)}",
-    alt="Three maps over training and test share. Laplace and dropout are green throughout; the ensemble is pale, and "
-    "white in the corner where both shares are high.",
-    source=shown.source,
-)
-
-# %% [markdown]
-# Two things stand out. With Laplace and dropout, mutual information is always behind. And an ensemble that has never
-# *seen* ambiguous digits is no better off with mutual information: such digits are new to it, so its members disagree
-# on them too.
+# Laplace and dropout sample near one network, and their mutual information never catches up. Even the ensemble's only
+# draws level here, where it wins above. So that win should not be taken for granted under another recipe.
 #
 # The other measures follow their families. The figure has all 17 on Dirty-MNIST as the paper defines it, half ambiguous
 # in training and in testing.
@@ -310,13 +444,13 @@ page.figure(
 dirty = select(recorded, **DIRTY._asdict())
 page.figure(
     draw.by_measure(summarise(select(dirty, test_share=0.5), ["posterior", "measure"]), "posterior"),
-    caption=f"On Dirty-MNIST, no EU comes first under any posterior. {showing.error_bars(recorded)}",
+    caption=f"In this sweep, no EU comes first under any posterior. {showing.error_bars(recorded)}",
     alt="The AUROC of 17 measures on Dirty-MNIST, in one panel for each posterior.",
     source=shown.source,
 )
 
 # %% [markdown]
-# To see why, look at the values themselves. Slide the share, and watch the digits move under the clothes.
+# Behind each AUROC are two histograms. Slide the share, and watch the digits move under the clothes.
 
 # %% tags=["hide-input"]
 shown_bins = records.described("which-paper.histograms")
@@ -331,71 +465,13 @@ page.interactive(
     data={"histograms": mixed, "auroc": aurocs.rename(columns={"test_share": "share", "value": "auroc"})},
     source=shown_bins.source,
 )
-levels = select(records.described("which-paper.levels").table, posterior="ensemble", metric="mean")
-means = ranking(select(levels, **DIRTY._asdict()), ["dataset", "measure"])
-page.glue(
-    clothes_au=means["fashion-mnist", "AU(C)"],
-    clothes_eu=means["fashion-mnist", INFORMATION],
-    ambiguous_au=means["ambiguous-mnist", "AU(C)"],
-)
 
 # %% [markdown]
-# Kirsch et al. picture members that are each sure of a different class on an OOD input. Ours are mostly just unsure. On
-# clothes their mean AU(C) is {glue:text}`clothes_au:.2f` nats, and their mutual information only
-# {glue:text}`clothes_eu:.2f`. On ambiguous digits AU(C) is {glue:text}`ambiguous_au:.2f`: a scrawl has two or three
-# readings, but a shoe fits no digit at all. So the "aleatoric" part carries most of the signal, and mutual information
-# throws it away. Networks that train for longer grow more confident, and may behave otherwise.
-#
-# (which-paper-labels)=
-# ## Random labels
-#
-# Label noise is aleatoric uncertainty too, but it is spread evenly over all digits.
-
-# %% tags=["hide-input"]
-by_labels = select(recorded, noise=["none", "labels"], test_share=0, measure=SHOWN)
-summary = summarise(by_labels, ["posterior", "measure", "training_share"])
-page.figure(
-    shares.lines(summary, "training_share", "Share of training labels drawn at random", "posterior"),
-    caption="In these briefly trained networks, label noise ruins mutual information and hardly touches entropy, whose "
-    f"line lies under AU(C)'s. The test digits are clean. {showing.error_bars(recorded)}",
-    alt="AUROC against the share of random labels. Entropy stays near 1 and mutual information falls, below one half "
-    "for Laplace and dropout.",
-    source=shown.source,
-)
-means = ranking(select(levels, noise="labels", training_share=0.5), ["dataset", "measure"])
-page.glue(noisy_digits=means["mnist", INFORMATION], noisy_clothes=means["fashion-mnist", INFORMATION])
-
-# %% [markdown]
-# This is the opposite of Schweighofer et al.'s guess. The noise raises the entropy of every digit, but that of clothes
-# too, and an AUROC sees only the order. On clothes, every sample now predicts nearly the uniform distribution, so the
-# samples *agree*. With half of the labels random, the ensemble's mean mutual information is
-# {glue:text}`noisy_clothes:.3f` nats on clothes and {glue:text}`noisy_digits:.3f` on digits. Under Laplace and dropout
-# it points the wrong way.
-#
-# Do not take this for a law. These networks stop long before they learn the wrong labels by heart. Trained for
-# longer, each may learn them in its own way, and mutual information may recover. We have not recorded that.
-#
-# (which-paper-size)=
-# ## Is the ensemble too small?
-#
-# Kirsch et al.'s footnote 3 has its own account of entropy's wins: a small ensemble underestimates mutual information.
-# It does ({ref}`estimating-jackknife`). If that is the cause, more members should close the gap, and so should
-# correcting the bias.
-
-# %% [markdown]
-# On clean digits the footnote fails: the gap stays at every size. Correcting the bias moves the AUROC of mutual
-# information by at most {glue:text}`moved:.3f`. The bias is nearly the same *factor* for every input, and a common
-# factor changes no order.
-#
-# On ambiguous digits the means cross, but these runs are too few to show that mutual information gets ahead. With
-# {glue:text}`pooled` members it scores {glue:text}`pooled_information:.3f` and entropy {glue:text}`pooled_entropy:.3f`.
-# That is one ensemble, with no interval, on digits that were selected in its favour.
-#
 # (which-paper-controls)=
-# ## Is the contest fair?
+# ### Do the judges matter?
 #
-# The generator keeps only digits on which five LeNets agree, and we then ask other LeNets whether they agree. So we
-# also picked test digits without that filter, with judges of another architecture (an MLP), and with no judges at all.
+# Five LeNets pick the digits, and we then ask other LeNets about them. So the sweep also has digits that were picked by
+# judges of another architecture, an MLP.
 
 # %% tags=["hide-input"]
 TRAININGS = {"Clean": CLEAN, "Dirty": DIRTY, "Dirty, by MLPs, no filter": INDEPENDENT}
@@ -417,8 +493,8 @@ page.table(
 )
 
 # %% [markdown]
-# The filter does favour mutual information. Take it away, and the difference moves towards entropy in every column,
-# with either kind of judge. So the results above are, if anything, kind to mutual information.
+# In this sweep the filter favours mutual information. Take it away, and the difference moves towards entropy in every
+# column, with either kind of judge.
 #
 # (which-paper-density)=
 # ## A third way: ask the features
@@ -610,13 +686,13 @@ assert np.isclose(first, second)
 # %% [markdown]
 # ## The answer
 #
-# **Ambiguity hurt every measure, and nowhere did we find mutual information clearly ahead.** With Laplace, with
-# dropout, and with any network trained on clean digits, entropy led beyond the noise. For an ensemble that was trained
-# on ambiguous digits, our runs are too few to say which is better. That is the case that Kirsch et al. have in mind, so
-# their remedy is neither shown to work here nor refuted.
+# **Entropy, unless ambiguous inputs are common and your ensemble was trained on them.** On clean test digits entropy
+# won after every training set that has enough runs. It also won on ambiguous digits that the ensemble had never seen.
+# Trained on Dirty-MNIST, the ensemble did better with mutual information on ambiguous digits, as Kirsch et al. expect.
+# Whether that needs their filter in training is still open, and so is the effect of the length of training.
 #
-# This is one pair of data sets, with small networks, short training and regenerated digits. The `paper` profile repeats
-# it with ResNet-18 and the authors' digits, and has not been run.
+# This is one pair of data sets, with LeNets and regenerated, model-labelled digits. {ref}`real-split-disputed` repeats
+# the contest on photographs that people find ambiguous.
 #
 # (which-measure)=
 # ## Which measure, then?
@@ -645,8 +721,8 @@ assert np.isclose(first, second)
 #
 # - If your own inputs are clear, use the entropy, TU(B/C2), under any posterior ({ref}`CIFAR-10 <ood-detection>`,
 #   {ref}`digits <which-paper-ambiguity>`).
-# - If many of them are ambiguous and an ensemble was trained on such inputs, compare it with EU(C2). Our runs cannot
-#   tell which is better ({ref}`evidence <which-paper-size>`).
+# - If many of them are ambiguous and an ensemble was trained on such inputs, compare it with EU(C2), which won on
+#   Dirty-MNIST's ambiguous digits ({ref}`the map <which-paper-map>`).
 # - If they are ambiguous and you can afford only one network, try the feature density of a ResNet with spectral
 #   normalisation ({ref}`evidence <which-paper-density>`).
 # - If your labels are noisy and training is short, avoid EU(C2) ({ref}`evidence <which-paper-labels>`).
