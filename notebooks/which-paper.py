@@ -303,7 +303,7 @@ page.figure(
     fig,
     caption="Trained and tested on the same kind of digit. On the ambiguous ones, mutual information gains more from "
     f"further members than entropy does. {showing.error_bars(by_size)}",
-    alt="AUROC against the number of members. On clean digits entropy stays ahead. On ambiguous digits the lines cross.",
+    alt="AUROC against the number of members. On clean digits entropy stays ahead. On ambiguous ones the lines cross.",
     source=full.source,
 )
 moved = summarise(difference(by_size, "corrected", "plain", "estimator"), ["case", "measure", "members"])
