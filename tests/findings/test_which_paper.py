@@ -1,9 +1,62 @@
 import pytest
 
+from uqbook.evidence import contest
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 
 ENTROPY, INFORMATION = "TU(B/C2)", "EU(C2)"
 DIRTY = {"noise": "ambiguity", "training_share": 0.5, "training_judges": "lenet"}
+
+
+@pytest.fixture(scope="module")
+def cells(rows):
+    return contest.leads(rows("which-paper.primary"), ["training", "test"])
+
+
+def test_entropy_wins_on_clean_test_digits_and_after_clean_training(cells):
+    assert select(cells, test="clean")["winner"].tolist() == ["entropy"] * 3
+    assert select(cells, training="clean")["winner"].tolist() == ["entropy"] * 4
+
+
+def test_trained_on_dirty_mnist_mutual_information_wins_with_or_without_the_filter_on_the_test_digits(cells):
+    found = select(cells, training="filtered", test=["filtered", "unfiltered"])
+    assert found["winner"].tolist() == ["mutual information"] * 2
+
+
+def test_training_on_ambiguous_digits_raises_their_au_and_lowers_their_mutual_information(rows):
+    means = rows("which-paper.primary", metric="mean", estimator="plain", test="filtered")
+    change = summarise(difference(means, "filtered", "clean", "training"), "measure").set_index("measure")
+    assert change["high"][INFORMATION] < 0 < change["low"]["AU(C)"]
+
+
+def test_on_clothes_au_is_the_larger_part(rows):
+    means = rows("which-paper.primary", metric="mean", estimator="plain", test="clothes")
+    assert summarise(difference(means, "AU(C)", INFORMATION), "training")["low"].min() > 0
+
+
+def test_with_random_labels_longer_training_helps_mutual_information_and_hurts_entropy_and_the_accuracy(rows):
+    noisy = rows("which-paper.contest", training="random labels", test="clean", estimator="plain")
+    means = ranking(noisy, ["metric", "measure", "epochs"]).sort_index()
+    assert means["auroc", INFORMATION].is_monotonic_increasing and means["auroc", INFORMATION, 3] < 0.7
+    assert means["auroc", ENTROPY].is_monotonic_decreasing and means["accuracy", ""].is_monotonic_decreasing
+
+
+def test_with_random_labels_and_few_epochs_the_members_are_nearly_uniform_on_clothes(rows):
+    where = {"training": "random labels", "epochs": 3, "test": "clothes", "metric": "mean", "estimator": "plain"}
+    assert ranking(rows("which-paper.contest", **where))["AU(C)"] > 2.1  # log 10 is 2.3
+
+
+def test_with_size_entropy_stays_ahead_on_clean_digits_and_the_lines_cross_on_ambiguous_ones(rows):
+    found = contest.leads(rows("which-paper.contest", epochs=15), ["training", "test", "members"])
+    assert select(found, training="clean", test="clean")["value"].max() < 0
+    ambiguous = select(found, training="unfiltered", test="unfiltered").sort_values("members")["value"]
+    assert ambiguous.is_monotonic_increasing and ambiguous.iloc[0] < 0 < ambiguous.iloc[-1]
+
+
+def test_correcting_the_bias_changes_the_values_but_not_the_order(rows):
+    both = rows("which-paper.contest", measure=INFORMATION, training="unfiltered", epochs=15)
+    change = difference(both, "corrected", "plain", "estimator")
+    assert ranking(select(change, metric="auroc", test="unfiltered"), "members").abs().max() < contest.MARGIN
+    assert select(change, metric="mean", members=2, test="clothes")["value"].min() > 0.05
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +76,7 @@ def test_ambiguity_hurts_every_measure(sweep):
     assert ranking(change, ["posterior", "training_share", "measure"]).max() < 0
 
 
-def test_no_cell_gives_mutual_information_a_clear_lead(leads):
+def test_in_the_sweep_no_cell_gives_mutual_information_a_clear_lead(leads):
     assert leads["low"].max() < 0
 
 
@@ -42,39 +95,6 @@ def test_it_draws_level_only_for_an_ensemble_with_ambiguous_training_and_test_di
 @pytest.mark.parametrize("posterior", ["ensemble", "laplace", "dropout"])
 def test_on_dirty_mnist_no_eu_comes_first(sweep, posterior):
     assert not ranking(select(sweep, posterior=posterior, test_share=0.5, **DIRTY)).index[0].startswith("EU")
-
-
-def test_the_aleatoric_part_carries_most_of_the_signal(rows):
-    means = ranking(rows("which-paper.levels", posterior="ensemble", metric="mean", **DIRTY), ["dataset", "measure"])
-    assert means["fashion-mnist", "AU(C)"] > 2 * means["ambiguous-mnist", "AU(C)"]
-    assert means["fashion-mnist", "AU(C)"] > 4 * means["fashion-mnist", INFORMATION]
-
-
-def test_label_noise_hardly_touches_entropy_and_ruins_mutual_information(sweep):
-    means = ranking(select(sweep, noise="labels", training_share=0.5, test_share=0), ["measure", "posterior"])
-    assert means[ENTROPY].min() > 0.95
-    assert (means[ENTROPY] - means["AU(C)"]).abs().max() < 0.005
-    assert means[INFORMATION]["ensemble"] < 0.7
-    assert means[INFORMATION][["laplace", "dropout"]].max() < 0.5
-
-
-def test_with_label_noise_the_samples_are_nearly_uniform_on_clothes(rows):
-    where = {"noise": "labels", "training_share": 0.5, "dataset": "fashion-mnist", "measure": "AU(C)"}
-    assert ranking(rows("which-paper.levels", **where), "posterior").min() > 2.1  # log 10 is 2.3
-
-
-def test_with_size_the_means_cross_on_ambiguous_digits_but_within_the_noise(rows):
-    plain = difference(rows("which-paper.sizes", metric="auroc", estimator="plain"), INFORMATION, ENTROPY)
-    assert ranking(select(plain, noise="none", test_share=0), "members").between(-0.03, -0.02).all()
-    dirty = ranking(select(plain, noise="ambiguity", test_share=1), "members")
-    assert dirty[5] < 0 < dirty[10] < dirty[dirty.index.max()]
-    assert summarise(select(plain, noise="ambiguity", test_share=1), "members")["low"].max() < 0
-
-
-def test_correcting_the_bias_changes_the_values_but_not_the_order(rows):
-    change = difference(rows("which-paper.sizes", measure=INFORMATION), "corrected", "plain", "estimator")
-    assert select(change, metric="auroc")["value"].abs().max() < 0.005
-    assert select(change, metric="mean", members=2)["value"].min() > 0.05
 
 
 @pytest.mark.parametrize("judges", ["lenet", "mlp"])
