@@ -58,15 +58,18 @@ def panels(table: pd.DataFrame, by: str, **options: object) -> tuple[Figure, lis
     return fig, [(ax, part) for ax, (_, part) in zip(axes[0], parts, strict=True)]
 
 
-def by_measure(summary: pd.DataFrame, by: str, label: str = "AUROC", chance: float | None = None) -> Figure:
-    """A dot and an interval for each measure, in one panel for each value of `by`. A dotted line marks the best."""
+def by_measure(
+    summary: pd.DataFrame, by: str, label: str = "AUROC", chance: float | None = None, best: bool = True
+) -> Figure:
+    """A dot and an interval for each measure, in one panel for each value of `by`. A dotted line marks the `best`."""
     order = [name for name in MEASURES if name in set(summary["measure"])]
     rows = {name: place + 0.6 * "TAE".index(name[0]) for place, name in enumerate(order)}
     fig, parts = panels(
         summary[summary["measure"].isin(order)], by, height=1.2 + 0.22 * len(order), sharex=True, sharey=True
     )
     for ax, part in parts:
-        ax.axvline(part["value"].max(), color="0.45", linewidth=1, linestyle=":")
+        if best:
+            ax.axvline(part["value"].max(), color="0.45", linewidth=1, linestyle=":")
         if chance is not None:
             ax.axvline(chance, color="0.7", linewidth=1)
         for name, value, low, high in part[["measure", "value", "low", "high"]].itertuples(index=False):
