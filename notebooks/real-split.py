@@ -26,18 +26,18 @@ parts = None
 import numpy as np
 import pandas as pd
 import torch
-from scipy import special, stats
+from scipy import stats
 
 import uqbook
 from uqbook.evidence import other_runs, people, records, showing, split_expectations
 from uqbook.evidence.claims.criteria import as_expectations
-from uqbook.evidence.intervals import ranking, select, summarise
+from uqbook.evidence.intervals import difference, ranking, select, summarise
 from uqbook.evidence.scoring import measure_table
 from uqbook.exercises import check
 from uqbook.lab.laboratory import Lab
 from uqbook.lab.studies.real_split import beside_votes, interventions
 from uqbook.page import Page
-from uqbook.plots import digits, responses
+from uqbook.plots import digits, responses, votes
 from uqbook.plots import scores as draw
 
 page = Page("real-split", profile=profile, seed=seed)
@@ -120,7 +120,77 @@ page.figure(
 # "More data" has two readings. A larger set can get the same number of training steps, and so fewer passes over each
 # image. Or it can get the same number of epochs, and so more steps. We try both.
 
-# RESULTS 1
+
+# %% tags=["hide-input"]
+def by_images(table):
+    clean = select(table, random_labels=0.0)
+    return responses.to(summarise(clean, ["same", "measure", "images"]), "images", "Training images")
+
+
+shown = records.described("real-split.interventions")
+design = shown.sizes["interventions"]
+page.figure(
+    by_images(shown.table),
+    caption="The labels' noise is the same at every size, yet AU moves: up in the top row, and down in the bottom one. "
+    f"EU falls steadily only in the top row. {showing.error_bars(shown.table)}",
+    alt="Four panels over the size of the training set. AU crosses or approaches the flat line of the true entropy. EU "
+    "lies far below the model's true divergence.",
+    source=shown.source,
+)
+means = ranking(select(shown.table, random_labels=0.0), ["same", "images", "measure"])
+few, many = min(design["images"]), max(design["images"])
+page.glue(members=design["members"], few=few, many=many, noise=means["steps", few, "true entropy"])
+page.glue(by_heart=means["steps", few, AU], unfinished=means["epochs", few, AU])
+
+# %% [markdown]
+# These are the recorded ensembles, of {glue:text}`members` members each. The grey lines are what the names promise: the
+# entropy of the true label distribution, and the KL divergence from that distribution to the average model.
+#
+# Look at the smallest set, of {glue:text}`few` images. Its labels have an entropy of {glue:text}`noise:.2f` nats. After
+# many passes the members know the set by heart, and AU is {glue:text}`by_heart:.2f`. After a few passes they have
+# learnt little, and AU is {glue:text}`unfinished:.2f`. The data are the same, so **AU also measures how far training
+# has gone.** A member that has not finished learning is unsure, and its doubt is booked as noise.
+#
+# EU is a small part of the model's real error at every size. The members share their data and their recipe, so they
+# make many of the same mistakes, and EU cannot see those.
+#
+# Now we keep the size, and draw some of the labels at random.
+
+# %% tags=["hide-input"]
+noisy = select(shown.table, images=design["base_images"], same="steps")
+page.figure(
+    responses.to(summarise(noisy, ["same", "measure", "random_labels"]), "random_labels", "Random labels"),
+    caption="AU follows the noise in the labels. EU rises a little too, although the model comes closer to the truth. "
+    f"{showing.error_bars(noisy)}",
+    alt="Two panels over the share of random labels. AU rises along the true entropy. EU rises slightly while the true "
+    "divergence falls.",
+    source=shown.source,
+)
+
+# %% [markdown]
+# Here AU earns its name. The other measures of each family answer in much the same way.
+
+
+# %% tags=["hide-input"]
+def factors(table, sizes):
+    """The logarithm of each measure's mean after each treatment, minus that before."""
+    logs = select(table, measure=list(uqbook.MEASURES)).assign(metric="factor")
+    logs["value"] = np.log2(logs["value"])
+    data = difference(select(logs, random_labels=0.0), max(sizes["images"]), min(sizes["images"]), "images")
+    base = select(logs, images=sizes["base_images"], same="steps")
+    noise = difference(base, max(sizes["random_labels"]), 0.0, "random_labels")
+    changes = [data.assign(change="More data,\nsame " + data["same"]), noise.assign(change="Random\nlabels")]
+    return draw.by_measure(summarise(pd.concat(changes), ["change", "measure"]), "change", "Doublings", 0, best=False)
+
+
+page.figure(
+    factors(shown.table, design),
+    caption="How each measure's mean changes from one end of an intervention to the other: 1 is twice as much, and −1 "
+    f"is half. {showing.error_bars(shown.table)}",
+    alt="Three panels of 17 measures. The aleatoric measures move together, and so do the epistemic ones.",
+    source=shown.source,
+)
+other_runs.show(page, "real-split.interventions", "AU and EU by the size of the training set", by_images)
 
 # %% [markdown]
 # (real-split-people)=
@@ -130,7 +200,37 @@ page.figure(
 # test images was shown to about 51 people, and each chose a class. If the names are earned, AU follows the entropy of
 # their votes, and EU follows the model's divergence from them.
 #
-# This page runs offline, so its live cells simulate 51 votes for each blended digit. The recorded run has the people's.
+# ### How much can 51 votes tell?
+#
+# Votes are a sample, so even the true entropy would not follow theirs perfectly. We can estimate this *ceiling* without
+# knowing the truth. Deal each image's votes into two heaps, and let $r$ be the correlation between the heaps'
+# entropies. If each is the truth plus independent noise, the truth has a correlation of $\sqrt{2r / (1 + r)}$ with the
+# entropy of all the votes. That is the Spearman–Brown formula. It is exact for Pearson's correlation and we use ranks,
+# so we try it on the blends, whose truth we know.
+
+# %%
+rng = np.random.default_rng(seed)
+chances = truth.double().numpy()
+counts = rng.multinomial(51, chances / chances.sum(1, keepdims=True))
+
+heaps = people.halves(counts, rng)
+r = stats.spearmanr(*map(people.vote_entropy, heaps)).statistic
+estimated = np.sqrt(2 * r / (1 + r))
+real = stats.spearmanr(stats.entropy(chances, axis=1), people.vote_entropy(counts))
+assert np.isclose(estimated, people.ceiling(r)) and abs(estimated - real[0]) < 0.05
+print(f"The ceiling is {real[0]:.3f}, and the heaps estimate it as {estimated:.3f}")
+
+# %% [markdown]
+# ### What the measures follow
+#
+# We compare each measure with three things that the votes say about an image:
+#
+# - their *entropy*, which AU is named for;
+# - the average model's KL *divergence* from them, which is EU(B1) with the votes as `truth=`. A class without votes
+#   would make it infinite, so we spread one more vote over all classes;
+# - its squared *distance* from them, the same under the Brier rule, which needs no added vote.
+#
+# This page runs offline, so its live cells simulate the votes, on blended digits.
 
 # %% tags=["jobs", "group-people", "hide-cell"]
 jobs = voted = beside_votes(lab)
@@ -149,4 +249,258 @@ for setting, (familiar, strange) in voted.items():
 live_votes = records.record("real-split", tables, lab)
 live_examples = records.record("real-split.examples", examples, lab)
 
-# RESULTS 2
+# %%
+setting = next(setting for setting in voted if setting.posterior == "ensemble")
+ballot = lab.get(voted[setting][0])
+probs, counts = ballot["logits"].double().softmax(-1).numpy(), ballot["counts"].numpy()
+
+result = uqbook.decompose(probs=probs)
+padded = counts + 1 / counts.shape[1]
+shares = (padded / padded.sum(1, keepdims=True))[:, None]
+divergence = uqbook.decompose(probs=probs, truth=shares)["EU(B1)"]
+
+for name in [AU, EU]:
+    with_entropy = stats.spearmanr(result[name], people.vote_entropy(counts))[0]
+    with_divergence = stats.spearmanr(result[name], divergence)[0]
+    print(f"{name:>6}: entropy {with_entropy:.2f}, divergence {with_divergence:.2f}")
+
+# %% tags=["hide-input"]
+own = select(live_votes.table, **setting._asdict(), resample=0, measure=EU, against=people.DIVERGENCE)
+assert np.isclose(own["value"].item(), with_divergence, atol=1e-4)
+
+
+def followed(table):
+    rows = select(table, task="human-labels", posterior="ensemble")
+    return votes.following(summarise(rows, ["against", "measure"]))
+
+
+asked = live_votes
+labels = select(asked.table, task="human-labels")
+
+# %% [markdown]
+# **The run on CIFAR-10H is not recorded yet.** So the rest of this chapter shows the live run: small networks, trained
+# on plain digits, beside simulated votes on blended ones. It shows how the tests work, and is no evidence about people.
+# The parts `people` of the {ref}`cpu profile <profiles>` run the same cells on the real votes.
+
+# %% tags=["hide-input"]
+page.figure(
+    followed(asked.table),
+    caption=f"How closely the ensemble's measures follow the simulated votes. {showing.error_bars(labels)}",
+    alt="Three rows of rank correlations. In each, the measures lie close together and below the ceiling.",
+    source=asked.source,
+)
+found = ranking(select(labels, posterior="ensemble"), ["against", "measure"])
+page.glue(au_votes=found[people.VOTE_ENTROPY, AU], eu_votes=found[people.VOTE_ENTROPY, EU])
+page.glue(ceiling=found[people.VOTE_ENTROPY, people.CEILING])
+
+# %% [markdown]
+# AU(C) has a rank correlation of {glue:text}`au_votes:.2f` with the entropy of the votes, where the ceiling is
+# {glue:text}`ceiling:.2f`. But EU(C2) reaches {glue:text}`eu_votes:.2f`, and that is not its job.
+
+# %% tags=["hide-input"]
+for target in [people.VOTE_ENTROPY, people.DISTANCE]:
+    page.figure(
+        draw.by_measure(
+            summarise(select(labels, against=target), ["posterior", "measure"]), "posterior", "Correlation"
+        ),
+        caption=f"The rank correlation of all 17 measures with the {target}. {showing.error_bars(labels)}",
+        alt=f"The correlation of 17 measures with the {target}, in one panel for each posterior.",
+        source=asked.source,
+    )
+
+# %% [markdown]
+# ### Where they part
+#
+# A correlation hides the images on which it fails. These are the live ensemble's: first where the votes' entropy is
+# furthest above AU(C), and then where it is furthest below.
+
+# %% tags=["hide-input"]
+pixels = lab.get(voted[setting][0].logits.images)["x"].numpy()
+ends = select(live_examples.table, **setting._asdict()).groupby("kind", sort=False)["image"]
+page.figure(
+    draw.gallery({kind: pixels[numbers] for kind, numbers in ends}),
+    caption="Where the votes and AU(C) differ most.",
+    alt="Two rows of eight test images.",
+    source=live_examples.source,
+)
+
+# %% [markdown]
+# (real-split-entangled)=
+# ## Third test: are they two things at all?
+#
+# This test needs no truth. If AU and EU measure different things, they should put the inputs in different orders. Each
+# cell of the table of nine has one AU and one EU. EU(B2) is always 0, which leaves eight pairs.
+
+# %% tags=["hide-input"]
+pairs = select(asked.table, task="entanglement")
+page.figure(
+    draw.by_measure(summarise(pairs, ["posterior", "measure"]), "posterior", "Correlation", best=False),
+    caption=f"The rank correlation of each EU with the AU of its row. {showing.error_bars(pairs)}",
+    alt="Three panels of eight correlations, all of them high.",
+    source=asked.source,
+)
+page.glue(least_alike=ranking(pairs, ["posterior", "measure"]).min())
+
+# %% [markdown]
+# Even the least alike pair has a correlation of {glue:text}`least_alike:.2f`. One cause is the softmax, as five made-up
+# inputs show.
+
+# %%
+gaps = np.array([2, 4, 6, 8, 10])  # between the two logits of five inputs
+wobble = np.array([-0.5, 0, 0.5])  # of three members, the same for every input
+logits = (gaps[:, None] + wobble)[..., None] * [1, 0]
+result = uqbook.decompose(logits=logits)
+pd.DataFrame({name: result[name] for name in [AU, EU]}, index=gaps).round(6)
+
+# %% [markdown]
+# The members disagree about every logit by the same amount. Yet AU and EU fall together, by orders of magnitude, since
+# the softmax flattens every difference between members that are all sure. In a test set of mostly easy images, the two
+# measures therefore rank mostly by one thing: how far an image lies from a boundary.
+#
+# (real-split-disputed)=
+# ## Fourth test: the contest, among disputed images
+#
+# {ref}`which-paper` held its contest on generated digits. With the votes we need no generator. The familiar inputs are
+# now the tenth of the test images on which the votes differ most. If Kirsch et al. are right, entropy mistakes
+# them for OOD images and mutual information does not. For comparison, we also take the images on which all agree.
+
+
+# %% tags=["hide-input"]
+def disputed(table):
+    rows = select(table, task="ood-disputed", posterior="ensemble")
+    rows = rows.assign(case=rows["inputs"].str.capitalize() + " against\n" + rows["against"].map(draw.title))
+    return draw.leading(summarise(rows, ["case", "measure"]), "case")
+
+
+contest = select(asked.table, task="ood-disputed")
+page.figure(
+    disputed(asked.table),
+    caption=f"OOD images are harder to tell from disputed images than from unanimous ones. {showing.error_bars(contest)}",
+    alt="The AUROCs of four measures, which are lower among disputed images.",
+    source=asked.source,
+)
+leads = difference(select(contest, inputs="disputed"), EU, ENTROPY)
+leads = leads.replace({"posterior": draw.TITLES, "against": draw.TITLES})
+page.table(
+    showing.crosstab(leads, "posterior", "against").rename_axis(None),
+    caption="Among disputed images, the AUROC of mutual information minus that of entropy. "
+    f"{showing.error_bars(contest)}",
+    source=asked.source,
+)
+other_runs.show(page, "real-split", "What the measures follow", followed, dataset="")
+
+# %% [markdown]
+# ## What we had expected
+#
+# We wrote down what the names promise, with a margin for each, before the first run.
+
+# %% tags=["hide-input"]
+page.table(
+    as_expectations(split_expectations.BY_INTERVENTION, shown.table),
+    caption="By intervention. A value is the natural logarithm of the factor by which the mean changes, so a margin "
+    f"of 0.1 is about a tenth. {showing.error_bars(shown.table)}",
+    source=shown.source,
+)
+judged = pd.concat(
+    as_expectations(split_expectations.BY_VOTES, rows).assign(posterior=draw.title(posterior))
+    for posterior, rows in asked.table.groupby("posterior", sort=False)
+)
+judged["found"] = judged["verdict"] + ": " + showing.plus_minus(judged)
+page.table(
+    judged.pivot_table("found", "expectation", "posterior", aggfunc="first", sort=False).rename_axis(columns=None),
+    caption="By the votes. A value is a difference of two correlations, a correlation or, in the last row, a "
+    f"difference in AUROC. {showing.error_bars(labels)}",
+    source=asked.source,
+)
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} A perfect average
+# :label: real-split-1
+# A coin is fair. Two members predict (0.9, 0.1) and (0.1, 0.9), so their average is exactly right. What is AU(C), in
+# nats? Where has the rest of the coin's entropy gone?
+# ```
+
+# %% tags=["exercise"]
+answer = ...
+check("real-split-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} real-split-1
+# :class: dropdown
+# ```
+# It is the members' mean entropy, less than half of the coin's $\log 2$. The rest is booked as EU(C2), although the
+# average model has nothing left to learn.
+
+# %% tags=["solution"]
+answer = stats.entropy([0.9, 0.1])
+assert check("real-split-1", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Three votes
+# :label: real-split-2
+# Three people each vote by tossing a fair coin. What is the expected entropy of their votes? Then show that, for any
+# number of voters, the entropy of the votes is on average at most the true entropy.
+# ```
+
+# %% tags=["exercise"]
+answer = ...
+check("real-split-2", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} real-split-2
+# :class: dropdown
+# ```
+# They all agree with probability 1/4, and otherwise split two to one. In general, the shares of the votes average to
+# the true distribution. Entropy is concave, so by Jensen's inequality their mean entropy is at most the true one.
+
+# %% tags=["solution"]
+answer = 3 / 4 * stats.entropy([2, 1])
+assert check("real-split-2", answer)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Undo the softmax
+# :label: real-split-3
+# Measure disagreement before the softmax: centre each member's logits over the classes, and take their variance over
+# the members. On the live ensemble, is that less entangled with AU(C) than mutual information is? Does that alone make
+# it a better measure of epistemic uncertainty?
+# ```
+
+# %% [markdown] tags=["solution"]
+# ```{solution-start} real-split-3
+# :class: dropdown
+# ```
+# Its correlation with AU(C) is much lower. But so is that of a random number. A measure must also follow the model's
+# error, and on these digits this one does that worse than mutual information.
+
+# %% tags=["solution"]
+logits = ballot["logits"].double().numpy()
+result = uqbook.decompose(logits=logits)
+centred = logits - logits.mean(-1, keepdims=True)
+table = pd.DataFrame({EU: result[EU], "variance": centred.var(1).mean(-1)})
+table = table.assign(AU=result[AU], divergence=divergence).corr("spearman")
+assert (table.loc["variance"] < table.loc[EU])[["AU", "divergence"]].all()
+table.loc[[EU, "variance"], ["AU", "divergence"]].round(2)
+
+# %% [markdown] tags=["solution"]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## The answer
+#
+# **Only in part.** On digits whose truth we know, AU followed the noise that we added to the labels. But it also moved
+# with the size of the training set and the length of training, and EU saw only a small part of the model's error. So
+# read AU as "each member is unsure" and EU as "the members differ", and no more.
+#
+# These are LeNets on blended digits. Whether the measures follow real people's votes is still open here.

@@ -691,8 +691,7 @@ assert np.isclose(first, second)
 # Trained on Dirty-MNIST, the ensemble did better with mutual information on ambiguous digits, as Kirsch et al. expect.
 # Whether that needs their filter in training is still open, and so is the effect of the length of training.
 #
-# This is one pair of data sets, with LeNets and regenerated, model-labelled digits. {ref}`real-split-disputed` repeats
-# the contest on photographs that people find ambiguous.
+# This is one pair of data sets, with LeNets and regenerated, model-labelled digits.
 #
 # (which-measure)=
 # ## Which measure, then?
