@@ -375,7 +375,7 @@ def disputed(table):
 contest = select(asked.table, task="ood-disputed")
 page.figure(
     disputed(asked.table),
-    caption=f"OOD images are harder to tell from disputed images than from unanimous ones. {showing.error_bars(contest)}",
+    caption=f"Disputed images are harder to tell from OOD ones. {showing.error_bars(contest)}",
     alt="The AUROCs of four measures, which are lower among disputed images.",
     source=asked.source,
 )

@@ -16,25 +16,22 @@ from uqbook.plots import scores as draw
 
 PICTURE = Path(__file__).parents[1] / "book" / "_static" / "findings.png"
 NAMES = {"TU(B/C2)": "Entropy", "EU(C2)": "Mutual information"}
-CLEAN: dict[str, object] = {"noise": "none", "test_judges": "lenet", "test_share": 0}
+CONTEST = "which-paper.primary"
+# Kirsch et al.'s filter keeps the digits with little mutual information, which would favour that measure.
+AMBIGUOUS: dict[str, object] = {"estimator": "plain", "test": "unfiltered"}
 CASES: dict[str, tuple[str, dict[str, object]]] = {
     "CIFAR-10 → its own errors": ("misclassification", {"dataset": "cifar10", "predictor": "average"}),
     "CIFAR-10 → other images": ("ood-detection", {"dataset": "cifar10"}),
     "CIFAR-10 → a PGD attack": ("adversarial", {"dataset": "cifar10", "task": "pgd"}),
-    "Clean digits → clothes\namong clean digits": ("which-paper", CLEAN),
-    # Kirsch et al.'s filter keeps the digits with little mutual information, which would favour that measure.
-    "Clean digits → clothes\namong ambiguous digits": (
-        "which-paper",
-        CLEAN | {"test_judges": "lenet, no filter", "test_share": 1},
-    ),
+    "Clean digits → clothes\namong clean digits": (CONTEST, AMBIGUOUS | {"training": "clean", "test": "clean"}),
+    "Clean digits → clothes\namong ambiguous digits": (CONTEST, AMBIGUOUS | {"training": "clean"}),
+    "Dirty-MNIST → clothes\namong ambiguous digits": (CONTEST, AMBIGUOUS | {"training": "filtered"}),
 }
 
 
 def scores(case: str) -> pd.DataFrame:
     name, where = CASES[case]
-    if (record := records.load(name, "cpu")) is None:
-        raise ValueError(f"Record the table first: uqbook run {name} --profile cpu")
-    return select(record.table, posterior="ensemble", metric="auroc", measure=list(NAMES), **where)
+    return select(records.largest(name).table, posterior="ensemble", metric="auroc", measure=list(NAMES), **where)
 
 
 def findings() -> pd.DataFrame:
@@ -48,7 +45,7 @@ def description(summary: pd.DataFrame) -> str:
 def main() -> None:
     summary = findings()
     plots.set_theme()
-    fig, ax = plots.subplots(height=3.1)
+    fig, ax = plots.subplots(height=3.6)
     draw.dots(ax, summary, "case", "measure")
     ax.lines[0].set_markerfacecolor("white")  # The two share a marker, and colour should not be the only cue.
     ax.set_xlabel("AUROC of an ensemble (0.5 is chance, 1 is perfect)", loc="right")

@@ -20,7 +20,7 @@ def test_the_picture_shows_the_committed_tables():
 
 
 def recorded(name, **where):
-    return select(records.load(name, "cpu").table, **where)
+    return select(records.largest(name).table, **where)
 
 
 def entropys_lead(table, by):
@@ -28,9 +28,10 @@ def entropys_lead(table, by):
 
 
 @pytest.mark.parametrize("case", SCRIPT["CASES"])
-def test_in_the_picture_entropy_is_ahead_beyond_the_noise_except_under_attack_where_it_is_behind(case):
+def test_in_the_picture_entropy_is_ahead_beyond_the_noise_but_behind_under_attack_and_after_dirty_mnist(case):
     found = entropys_lead(SCRIPT["scores"](case), "against")
-    assert (found["high"] < 0).all() if "attack" in case else (found["low"] > 0).all()
+    behind = "attack" in case or case.startswith("Dirty-MNIST")
+    assert len(found) and (found["high"] < 0 if behind else found["low"] > 0).all()
 
 
 def test_a_cifar10_ensembles_entropy_is_ahead_against_each_of_three_sets():
@@ -43,10 +44,16 @@ def test_trained_on_clean_digits_entropy_stays_ahead_under_every_posterior_howev
     assert found["posterior"].nunique() == 3 and found["test_share"].max() == 1 and (found["low"] > 0).all()
 
 
-def test_for_an_ensemble_trained_on_dirty_mnist_the_runs_cannot_tell():
-    dirty = {"noise": "ambiguity", "training_share": 0.5, "training_judges": "lenet", "test_judges": "lenet"}
-    found = entropys_lead(recorded("which-paper", posterior="ensemble", test_share=[0.5, 1], **dirty), "test_share")
-    assert (found["low"] < 0).all() and (found["high"] > 0).all()
+def test_trained_on_dirty_mnist_mutual_information_wins_among_ambiguous_digits_and_entropy_among_clean_ones():
+    dirty = recorded("which-paper.primary", training="filtered", estimator="plain")
+    found = entropys_lead(dirty, "test").set_index("test")
+    assert found["high"][["filtered", "unfiltered"]].max() < 0 < found["low"]["clean"]
+
+
+def test_without_the_filter_the_contest_is_still_open():
+    primary = recorded("which-paper.primary", training="unfiltered", test="unfiltered", estimator="plain")
+    found = entropys_lead(primary, "test").squeeze()
+    assert found["low"] < 0 < found["high"]
 
 
 @pytest.mark.parametrize("predictor", ["single", "average", "sampled"])
