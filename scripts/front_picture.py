@@ -51,8 +51,8 @@ def main() -> None:
     ax.set_xlabel("AUROC of an ensemble (0.5 is chance, 1 is perfect)", loc="right")
     ax.set_xlim(right=1.01)
     ax.set_title("Trained on → must flag", x=-0.02, ha="right", fontsize=10.5, fontweight="bold")
-    handles, labels = ax.get_legend_handles_labels()
-    ax.legend(handles, map(NAMES.get, labels), ncols=2, loc="lower right", bbox_to_anchor=(1.03, 0.96), handletextpad=0)
+    labels = [NAMES[measure] for measure in summary["measure"].unique()]
+    ax.legend(ax.lines, labels, ncols=2, loc="lower right", bbox_to_anchor=(1.03, 0.96), handletextpad=0)
     fig.savefig(PICTURE, dpi=200, facecolor="white", metadata={"Description": description(summary)})
 
 
