@@ -9,9 +9,10 @@
 #
 # **To detect OOD inputs, should you use entropy or mutual information?**
 #
-# {cite:t}`schweighofer2024` find that entropy wins, and guess that this is because their data have little noise.
-# {cite:t}`kirsch2021` warn that entropy fails once the data are ambiguous, but never score it against mutual
-# information. Neither paper tests the other's case. Here we hold that contest.
+# {cite:t}`schweighofer2024` find that total and aleatoric measures beat epistemic ones, and guess that the aleatoric
+# ones do well because their data have little noise. {cite:t}`kirsch2021` warn that entropy fails once the data are
+# ambiguous, but never score it against mutual information. Neither paper tests the other's case. Here we hold that
+# contest.
 # You need {ref}`ood-detection` and {ref}`dirty-mnist`.
 
 # %% tags=["parameters", "hide-cell"]
@@ -176,6 +177,9 @@ page.glue(runs=shown.table["run"].nunique(), planned=design["runs"], rows=design
 page.glue(epochs=design["epochs"][0], accuracy=select(shown.table, metric="accuracy")["value"].mean())
 page.glue(**{f"primary_{name}": cells[name]["unfiltered", "unfiltered"] for name in ["value", "low", "high"]})
 page.glue(dirty_lead=cells["value"]["filtered", "filtered"], dirty_cost=-cells["value"]["filtered", "clean"])
+ends = select(shown.table, **contest.PLAIN, training="filtered", test=["clean", "filtered"])
+middle = summarise(difference(ends, INFORMATION, ENTROPY), "training").squeeze()
+page.glue(**{f"middle_{name}": middle[name] for name in ["value", "low", "high"]})
 
 
 def by_test(table):
@@ -204,19 +208,23 @@ page.figure(
 )
 
 # %% [markdown]
-# Each paper is right at home.
+# Each measure wins somewhere.
 #
 # - **On clean test digits entropy wins,** whatever the training set. That is Schweighofer et al.'s finding.
 # - **An ensemble that has never seen ambiguous digits** is no better off with mutual information. Such digits are new
 #   to it, so its members disagree on them too, and entropy wins on every kind.
-# - **Trained on Dirty-MNIST as Kirsch et al. build it, mutual information wins** on their ambiguous digits, by
-#   {glue:text}`dirty_lead:.3f`. It also wins when the *test* digits are unfiltered. On clean digits it loses by
-#   {glue:text}`dirty_cost:.3f`, so the two straight lines do cross.
+# - **Trained on Dirty-MNIST as Kirsch et al. build it, mutual information wins** on their kind of ambiguous digit, by
+#   {glue:text}`dirty_lead:.3f`. It also wins when the *test* digits are unfiltered, though not clearly on those that
+#   no judge has picked. On clean digits it loses by {glue:text}`dirty_cost:.3f`, so the two straight lines do cross.
 #
-# The primary comparison, with no filter anywhere, is still open. The lead of mutual information is
+# Kirsch et al.'s own test set is half clean and half ambiguous, and there we cannot name a winner. Mutual information
+# leads by {glue:text}`middle_value:.3f`, with an interval from {glue:text}`middle_low:.3f` to
+# {glue:text}`middle_high:.3f`.
+#
+# The primary comparison, with no filter anywhere, is open too. The lead of mutual information is
 # {glue:text}`primary_value:.3f`, with an interval from {glue:text}`primary_low:.3f` to {glue:text}`primary_high:.3f`.
 # Look at the grey ticks: single runs fall on both sides, so a paper with one seed could report either winner. Our rule
-# is to add runs until the interval is within ±0.01, and we are not there yet.
+# is to add runs until the interval is within ±0.01. At the present spread, that takes more runs than are planned.
 #
 # Why does the training set matter so much? Here are the mean values.
 
@@ -234,15 +242,16 @@ page.table(
 # Training on ambiguous digits teaches the members to *agree* on being unsure. On such digits their AU(C) rises and
 # their mutual information falls, just as Kirsch et al. argue.
 #
-# The other half of their picture does not hold. They imagine members that are each sure of a different class on an OOD
-# input. Ours are mostly just unsure: on clothes, AU(C) is the larger part. A scrawl has two or three readings, but a
-# shoe fits no digit at all. Mutual information throws that signal away, which is why its win is a small one.
+# The other half of their picture does not hold. Their section 3 lets the aleatoric part vanish on an OOD input, as if
+# each member were sure of a different class. Ours are mostly just unsure: on clothes, AU(C) is the larger part, and
+# higher than on ambiguous digits. Mutual information throws that signal away, which may be why its lead is small.
 #
 # (which-paper-map)=
 # ## The map
 #
 # The full contest also has random labels, shorter and longer training, and larger ensembles. It costs several times as
-# much, and has {glue:text}`full_runs` of its {glue:text}`full_planned` runs so far. The map joins both experiments.
+# much, and has {glue:text}`full_runs` of its {glue:text}`full_planned` runs so far. The map joins both experiments:
+# the rows for {glue:text}`epochs` epochs in its first three blocks come from the one above.
 
 # %% tags=["hide-input"]
 full = records.described("which-paper.contest")
@@ -254,9 +263,10 @@ page.figure(
     maps.winners(known.assign(row=known["training"].map(maps.TRAININGS))),
     caption="When to use which measure, for an ensemble of five LeNets. Each block is a training set. A number is the "
     "AUROC of mutual information minus that of entropy. A cell has a winner only if its 95% interval excludes 0; the "
-    "intervals are not widened for the number of cells.",
-    alt="A grid of training sets, lengths of training and test digits. Entropy wins with clean training or clean test "
-    "digits, and mutual information in a few cells with ambiguous digits in both. The other cells are hatched.",
+    "intervals are not widened for the number of cells. A cell with only one run has no interval, and is hatched "
+    "whatever its number.",
+    alt="A grid of training sets, lengths of training and test digits. At 15 epochs, entropy wins six cells and mutual "
+    "information two. All other cells are hatched.",
     source=f"{shown.source} The other cells: {full.source}",
 )
 
@@ -264,9 +274,11 @@ page.figure(
 # (which-paper-labels)=
 # ### Random labels
 #
-# Label noise is aleatoric uncertainty too, but it is spread evenly over all digits. Schweighofer et al. guess that such
-# noise would end the lead of the aleatoric measures. The map's last block is no verdict yet, but it warns against any
-# simple law: the answer changes with the length of training.
+# Schweighofer et al. do not say which kind of noise their data lack. Random labels are one reading: they are aleatoric
+# uncertainty too, but spread evenly over all digits. In the short runs of {ref}`the sweep below
+# <which-paper-posteriors>`, they widened the lead of entropy. An ensemble's entropy led by
+# {glue:text}`noisy_lead:.2f` on clean test digits, against {glue:text}`plain_lead:.2f` without them. The full contest
+# is no verdict yet, but it suggests that this lead shrinks with longer training.
 
 # %% tags=["hide-input"]
 noisy = select(full.table, training="random labels", test="clean", estimator="plain")
@@ -277,11 +289,14 @@ page.table(
     caption=f"Half of the training labels are random, and the test digits are clean. {showing.error_bars(noisy)}",
     source=full.source,
 )
+short = select(records.described("which-paper").table, posterior="ensemble", test_judges="lenet", test_share=0)
+ahead = ranking(difference(short, ENTROPY, INFORMATION), ["noise", "training_share"])
+page.glue(noisy_lead=ahead["labels", 0.5], plain_lead=ahead["none", 0])
 
 # %% [markdown]
-# After a few epochs the members have not learnt the wrong labels. They predict nearly the uniform distribution on
-# clothes, so they *agree*, and mutual information is of little use. With longer training each learns the wrong labels
-# by heart, in its own way. Mutual information recovers, but the accuracy falls, and so does the AUROC of entropy.
+# After a few epochs the members predict nearly the uniform distribution on clothes. So they *agree*, and mutual
+# information is of little use. With longer training it recovers, while the accuracy falls, and so does the AUROC of
+# entropy. A likely reason is that each member learns the wrong labels by heart, in its own way.
 #
 # (which-paper-size)=
 # ### Is the ensemble too small?
@@ -317,7 +332,7 @@ page.glue(moved=select(moved, measure=INFORMATION)["value"].abs().max())
 # ### What we had expected
 #
 # These comparisons were fixed with the design. A third experiment repeats the primary one with ResNets, with and
-# without the spectral cap that Kirsch et al. use. It will be added here when it is recorded.
+# without the spectral normalisation that Kirsch et al. use. It will be added here when it is recorded.
 
 # %% tags=["hide-input"]
 judged = [as_expectations(contest.FOR_PRIMARY, shown.table), as_expectations(contest.FOR_FACTORS, full.table)]
@@ -434,8 +449,8 @@ page.figure(
 )
 
 # %% [markdown]
-# Laplace and dropout sample near one network, and their mutual information never catches up. Even the ensemble's only
-# draws level here, where it wins above. So that win should not be taken for granted under another recipe.
+# Laplace and dropout sample near one network, and their mutual information never catches up. For the ensemble that was
+# trained and tested on ambiguous digits, this sweep is inconclusive: it neither confirms nor contradicts the win above.
 #
 # The other measures follow their families. The figure has all 17 on Dirty-MNIST as the paper defines it, half ambiguous
 # in training and in testing.
@@ -493,15 +508,16 @@ page.table(
 )
 
 # %% [markdown]
-# In this sweep the filter favours mutual information. Take it away, and the difference moves towards entropy in every
-# column, with either kind of judge.
+# On filtered digits, the kind of judge changes the means little. The filter matters more: take it away, and every mean
+# moves towards entropy, in five of the six cases by more than the noise. But the contest's own test of the filter, with
+# longer training, has not confirmed this.
 #
 # (which-paper-density)=
 # ## A third way: ask the features
 #
-# The same authors' later paper, *Deep Deterministic Uncertainty* {cite:p}`mukhoti2023`, recommends neither measure. It
-# fits a Gaussian to each class in the last hidden layer of one network, and flags inputs of low density. A scrawl lies
-# between two classes and a shoe, it hopes, far from all.
+# A later paper by Kirsch and his co-authors, *Deep Deterministic Uncertainty* {cite:p}`mukhoti2023`, recommends neither
+# measure. It fits a Gaussian to each class in the last hidden layer of one network, and flags inputs of low density. A
+# scrawl lies between two classes and a shoe, it hopes, far from all.
 
 
 # %%
@@ -572,11 +588,14 @@ page.figure(
 )
 means = ranking(select(density, architecture="resnet18", test_share=1))
 page.glue(density=means["density"], softmax=means["AU(A)"])
+page.glue(vgg=ranking(select(density, architecture="vgg16", test_share=1))["AU(A)"])
 
 # %% [markdown]
 # With the ResNet, the density scores {glue:text}`density:.2f` against ambiguous digits, where the same network's
-# entropy scores {glue:text}`softmax:.2f`. With LeNet and VGG-16 it is behind entropy. That paper predicts as much:
-# without residual connections and spectral normalisation, a network may map a shoe onto the features of a digit.
+# entropy scores {glue:text}`softmax:.2f` and VGG-16's {glue:text}`vgg:.2f`. With LeNet the density is behind entropy,
+# and with VGG-16 clearly so on clean digits. That paper predicts as much: without residual connections and spectral
+# normalisation, a network may map a shoe onto the features of a digit. We did not test that cause, and these networks
+# trained for only a few epochs.
 
 # %% tags=["remove-input"]
 other_runs.show(page, "which-paper", "The AUROC by the ambiguous share of the test digits", over_test_share)
@@ -686,10 +705,11 @@ assert np.isclose(first, second)
 # %% [markdown]
 # ## The answer
 #
-# **Entropy, unless ambiguous inputs are common and your ensemble was trained on them.** On clean test digits entropy
-# won after every training set that has enough runs. It also won on ambiguous digits that the ensemble had never seen.
-# Trained on Dirty-MNIST, the ensemble did better with mutual information on ambiguous digits, as Kirsch et al. expect.
-# Whether that needs their filter in training is still open, and so is the effect of the length of training.
+# **Entropy, with one exception so far.** On clean test digits entropy won after every training set that has enough
+# runs. It also won on ambiguous digits that the ensemble had never seen. The exception is an ensemble that trained on
+# Dirty-MNIST for {glue:text}`epochs` epochs: when every test digit was one that the judges found ambiguous, mutual
+# information won, as Kirsch et al. expect. Three things are still open: their half-and-half test set, our primary
+# comparison without their filter, and the length of training.
 #
 # This is one pair of data sets, with LeNets and regenerated, model-labelled digits.
 #

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from uqbook.evidence import contest
@@ -22,6 +23,12 @@ def test_trained_on_dirty_mnist_mutual_information_wins_with_or_without_the_filt
     assert found["winner"].tolist() == ["mutual information"] * 2
 
 
+def test_all_other_cells_are_open_and_so_is_the_half_and_half_test_set(cells, rows):
+    assert cells["winner"].value_counts().to_dict() == {"entropy": 6, "inconclusive": 4, "mutual information": 2}
+    ends = rows("which-paper.primary", training="filtered", test=["clean", "filtered"])
+    assert contest.leads(ends, ["training"])["winner"].item() == "inconclusive"
+
+
 def test_training_on_ambiguous_digits_raises_their_au_and_lowers_their_mutual_information(rows):
     means = rows("which-paper.primary", metric="mean", estimator="plain", test="filtered")
     change = summarise(difference(means, "filtered", "clean", "training"), "measure").set_index("measure")
@@ -31,6 +38,17 @@ def test_training_on_ambiguous_digits_raises_their_au_and_lowers_their_mutual_in
 def test_on_clothes_au_is_the_larger_part(rows):
     means = rows("which-paper.primary", metric="mean", estimator="plain", test="clothes")
     assert summarise(difference(means, "AU(C)", INFORMATION), "training")["low"].min() > 0
+
+
+def test_au_is_higher_on_clothes_than_on_ambiguous_digits(rows):
+    means = rows("which-paper.primary", metric="mean", estimator="plain", measure="AU(C)")
+    assert summarise(difference(means, "clothes", "filtered", "test"), "training")["low"].min() > 0
+
+
+def test_in_short_runs_random_labels_widen_entropys_lead(sweep):
+    short = select(sweep, posterior="ensemble", test_share=0, noise=["none", "labels"])
+    wider = difference(difference(short, ENTROPY, INFORMATION).drop(columns=["noise"]), 0.5, 0, "training_share")
+    assert summarise(wider, "posterior")["low"].item() > 0
 
 
 def test_with_random_labels_longer_training_helps_mutual_information_and_hurts_entropy_and_the_accuracy(rows):
@@ -85,9 +103,9 @@ def test_it_is_always_behind_with_local_posteriors_or_clean_training(leads):
     assert select(leads, training_share=0)["high"].max() < 0
 
 
-def test_it_draws_level_only_for_an_ensemble_with_ambiguous_training_and_test_digits(leads):
+def test_it_comes_close_only_for_an_ensemble_with_ambiguous_training_and_test_digits(leads):
     level = leads[leads["value"] > -0.005]
-    assert len(select(level, posterior="ensemble", training_share=0.5, test_share=1)) == 1
+    assert select(level, posterior="ensemble", training_share=0.5, test_share=1)["high"].item() > 0.04
     assert set(level["posterior"]) == {"ensemble"}
     assert level["training_share"].min() > 0 and level["test_share"].min() > 0.5
 
@@ -97,16 +115,22 @@ def test_on_dirty_mnist_no_eu_comes_first(sweep, posterior):
     assert not ranking(select(sweep, posterior=posterior, test_share=0.5, **DIRTY)).index[0].startswith("EU")
 
 
-@pytest.mark.parametrize("judges", ["lenet", "mlp"])
-def test_the_filter_favours_mutual_information(rows, judges):
+def test_the_filter_favours_mutual_information_in_five_of_six_cases_and_the_judges_matter_little(rows):
     leads = difference(rows("which-paper", posterior="ensemble", test_share=1), INFORMATION, ENTROPY)
-    favour = difference(leads, judges, f"{judges}, no filter", "test_judges")
-    assert (ranking(favour, ["noise", "training_judges"]) > 0).tolist() == [True] * 3
+    by = ["noise", "training_judges"]
+    found = pd.concat(
+        summarise(difference(leads, judges, f"{judges}, no filter", "test_judges"), by) for judges in ["lenet", "mlp"]
+    )
+    assert len(found) == 6 and found["value"].min() > 0 and (found["low"] > 0).sum() == 5
+    assert ranking(difference(leads, "lenet", "mlp", "test_judges"), by).abs().max() < 0.015
 
 
 def test_density_works_with_the_resnet_alone(rows):
     density = rows("which-paper.density", **DIRTY)
     leads = ranking(difference(density, "density", "AU(A)"), ["architecture", "test_share"])
     assert leads[["lenet", "vgg16"]].max() < 0 < leads["resnet18"].min()
+    found = summarise(difference(density, "density", "AU(A)"), ["architecture", "test_share"])
+    assert select(found, architecture="lenet")["high"].max() < 0
+    assert select(found, architecture="vgg16", test_share=0)["high"].item() < 0
     by_share = ranking(select(density, architecture="resnet18", measure="density"), "test_share")
     assert by_share.max() - by_share.min() < 0.01
