@@ -144,15 +144,16 @@ page.glue(by_heart=means["steps", few, AU], unfinished=means["epochs", few, AU])
 
 # %% [markdown]
 # These are the recorded ensembles, of {glue:text}`members` members each. The grey lines are what the names promise: the
-# entropy of the true label distribution, and the KL divergence from that distribution to the average model.
+# entropy of the true label distribution, and the KL divergence from that distribution to the average model. If the
+# truth were just one more member, that divergence would be EU(C2) on average.
 #
 # Look at the smallest set, of {glue:text}`few` images. Its labels have an entropy of {glue:text}`noise:.2f` nats. After
 # many passes the members know the set by heart, and AU is {glue:text}`by_heart:.2f`. After a few passes they have
 # learnt little, and AU is {glue:text}`unfinished:.2f`. The data are the same, so **AU also measures how far training
 # has gone.** A member that has not finished learning is unsure, and its doubt is booked as noise.
 #
-# EU is a small part of the model's real error at every size. The members share their data and their recipe, so they
-# make many of the same mistakes, and EU cannot see those.
+# EU does end lower than it starts, in both rows. But it is a small part of the model's real error at every size. The
+# members share their data and their recipe, so they make many of the same mistakes, and EU cannot see those.
 #
 # Now we keep the size, and draw some of the labels at random.
 
@@ -160,15 +161,18 @@ page.glue(by_heart=means["steps", few, AU], unfinished=means["epochs", few, AU])
 noisy = select(shown.table, images=design["base_images"], same="steps")
 page.figure(
     responses.to(summarise(noisy, ["same", "measure", "random_labels"]), "random_labels", "Random labels"),
-    caption="AU follows the noise in the labels. EU rises a little too, although the model comes closer to the truth. "
+    caption="AU follows the noise in the labels. EU rises too, although the model comes closer to the truth. "
     f"{showing.error_bars(noisy)}",
     alt="Two panels over the share of random labels. AU rises along the true entropy. EU rises slightly while the true "
     "divergence falls.",
     source=shown.source,
 )
+by_noise = ranking(select(noisy, measure=EU), "random_labels").sort_index()
+page.glue(eu_factor=by_noise.iloc[-1] / by_noise.iloc[0])
 
 # %% [markdown]
-# Here AU earns its name. The other measures of each family answer in much the same way.
+# Here AU earns its name. EU should have stayed where it was, and grows by a factor of {glue:text}`eu_factor:.1f`. The
+# other aleatoric measures answer much as AU(C) does, and the other epistemic ones as EU(C2).
 
 
 # %% tags=["hide-input"]

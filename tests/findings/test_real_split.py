@@ -1,0 +1,54 @@
+import pytest
+
+from uqbook import MEASURES
+from uqbook.evidence import split_expectations
+from uqbook.evidence.claims.criteria import as_expectations
+from uqbook.evidence.intervals import difference, ranking, select
+
+ENTROPY, AU, EU = "TU(B/C2)", "AU(C)", "EU(C2)"
+
+
+@pytest.fixture(scope="module")
+def treated(rows):
+    return rows("real-split.interventions")
+
+
+def course(table, over, **where):
+    return ranking(select(table, **where), over).sort_index()
+
+
+def test_each_part_answers_its_own_intervention_and_neither_ignores_the_others(treated):
+    judged = as_expectations(split_expectations.BY_INTERVENTION, treated)
+    assert judged["verdict"].tolist() == ["fails" if "alone" in words else "holds" for words in judged["expectation"]]
+
+
+def test_with_more_data_au_rises_at_the_same_steps_and_falls_at_the_same_epochs(treated):
+    steps, epochs = (course(treated, "images", measure=AU, random_labels=0, same=s) for s in ["steps", "epochs"])
+    truth = course(treated, "images", measure="true entropy", random_labels=0)
+    assert truth.nunique() == 1 and epochs.is_monotonic_decreasing
+    assert steps.iloc[0] < truth.iloc[0] < steps.iloc[-1] < epochs.iloc[0]
+
+
+@pytest.mark.parametrize("same, steadily", [("steps", True), ("epochs", False)])
+def test_eu_falls_steadily_only_at_the_same_steps_and_is_a_small_part_of_the_error(treated, same, steadily):
+    sizes = select(treated, random_labels=0, same=same)
+    eu = course(sizes, "images", measure=EU)
+    assert eu.is_monotonic_decreasing == steadily
+    assert (eu / course(sizes, "images", measure="true divergence")).max() < 1 / 3
+
+
+def test_au_follows_random_labels_and_eu_rises_while_the_error_falls(treated):
+    noisy = select(treated, images=4000, same="steps")
+    au, eu, truth, error = (
+        course(noisy, "random_labels", measure=m) for m in [AU, EU, "true entropy", "true divergence"]
+    )
+    assert au.is_monotonic_increasing and (au - truth).abs().max() < 0.25
+    assert eu.is_monotonic_increasing and error.is_monotonic_decreasing
+
+
+@pytest.mark.parametrize("family", ["AU", "EU"])
+def test_the_measures_of_a_family_move_together(treated, family):
+    own = select(treated, measure=[name for name in MEASURES if name.startswith(family)], same="steps")
+    data = ranking(difference(select(own, random_labels=0), 16_000, 250, "images"))
+    noise = ranking(difference(select(own, images=4000), 0.5, 0, "random_labels"))
+    assert noise.min() > 0 and ((data > 0) == (family == "AU")).all()
