@@ -258,7 +258,7 @@ setting = next(setting for setting in voted if setting.posterior == "ensemble")
 ballot = lab.get(voted[setting][0])
 probs, counts = ballot["logits"].double().softmax(-1).numpy(), ballot["counts"].numpy()
 
-result = uqbook.decompose(probs=probs)
+result = uqbook.decompose(probs=probs)  # with probs=, the truth is probabilities too
 padded = counts + 1 / counts.shape[1]
 shares = (padded / padded.sum(1, keepdims=True))[:, None]
 divergence = uqbook.decompose(probs=probs, truth=shares)["EU(B1)"]
@@ -278,28 +278,40 @@ def followed(table):
     return votes.following(summarise(rows, ["against", "measure"]))
 
 
-asked = live_votes
+asked = records.described("real-split")
 labels = select(asked.table, task="human-labels")
+plan = asked.sizes["classifiers"]["people"]
+page.glue(voted_members=plan["members"], voted_runs=labels["run"].nunique(), voted_plan=plan["runs"])
 
 # %% [markdown]
-# **The run on CIFAR-10H is not recorded yet.** So the rest of this chapter shows the live run: small networks, trained
-# on plain digits, beside simulated votes on blended ones. It shows how the tests work, and is no evidence about people.
-# The parts `people` of the {ref}`cpu profile <profiles>` run the same cells on the real votes.
+# Now the real votes. The recorded ensemble has {glue:text}`voted_members` small ResNets. They learnt from all of
+# CIFAR-10's training images, with one label each, and never saw a vote. Of {glue:text}`voted_plan` planned runs,
+# {glue:text}`voted_runs` is recorded. So the intervals below cover the choice of test images, but not the luck of
+# training.
 
 # %% tags=["hide-input"]
 page.figure(
     followed(asked.table),
-    caption=f"How closely the ensemble's measures follow the simulated votes. {showing.error_bars(labels)}",
-    alt="Three rows of rank correlations. In each, the measures lie close together and below the ceiling.",
+    caption="An ensemble on CIFAR-10, beside people's votes. Whatever we compare them with, the aleatoric and the "
+    f"epistemic measures do about equally well. {showing.error_bars(labels)}",
+    alt="Three rows of rank correlations. In each, the measures lie close together. They are far below the ceiling "
+    "for the entropy of the votes, and nearer to it for the divergence and the distance.",
     source=asked.source,
 )
 found = ranking(select(labels, posterior="ensemble"), ["against", "measure"])
 page.glue(au_votes=found[people.VOTE_ENTROPY, AU], eu_votes=found[people.VOTE_ENTROPY, EU])
 page.glue(ceiling=found[people.VOTE_ENTROPY, people.CEILING])
+page.glue(au_error=found[people.DIVERGENCE, AU], eu_error=found[people.DIVERGENCE, EU])
 
 # %% [markdown]
-# AU(C) has a rank correlation of {glue:text}`au_votes:.2f` with the entropy of the votes, where the ceiling is
-# {glue:text}`ceiling:.2f`. But EU(C2) reaches {glue:text}`eu_votes:.2f`, and that is not its job.
+# **AU follows people only weakly.** Its correlation with the entropy of the votes is {glue:text}`au_votes:.2f`, where
+# {glue:text}`ceiling:.2f` is possible. And EU(C2) reaches {glue:text}`eu_votes:.2f`, although that is not its job.
+#
+# **EU follows the model's error, but no better than AU does.** Their correlations with the divergence are
+# {glue:text}`eu_error:.2f` and {glue:text}`au_error:.2f`. Both come cheaply: on most images people nearly agree, and
+# there any doubt of the model is also a divergence from them.
+#
+# No other measure or posterior changes this picture.
 
 # %% tags=["hide-input"]
 for target in [people.VOTE_ENTROPY, people.DISTANCE]:
@@ -329,6 +341,23 @@ page.figure(
 )
 
 # %% [markdown]
+# CIFAR-10 has both ends too. There are images that split people while all members are sure, and
+# images that people find obvious while the members are lost. On the latter, the doubt is the model's alone, and should
+# be EU. Yet most of it is booked as AU. The book holds none of these photographs, so the table lists their numbers. At
+# the profile `cpu`, the cell above draws them.
+
+# %% tags=["hide-input"]
+examples = records.described("real-split.examples")
+ends = select(examples.table, run=0).groupby("kind", sort=False)
+listed = ends[["votes", AU, EU]].mean().rename(columns={"votes": "Entropy of the votes"}).rename_axis(None)
+page.table(
+    listed.assign(Images=ends["image"].agg(lambda numbers: ", ".join(map(str, numbers)))),
+    caption="The same two ends on CIFAR-10: mean values in nats, and the images' places in the official test set, "
+    "counted from 0.",
+    source=examples.source,
+)
+
+# %% [markdown]
 # (real-split-entangled)=
 # ## Third test: are they two things at all?
 #
@@ -339,14 +368,17 @@ page.figure(
 pairs = select(asked.table, task="entanglement")
 page.figure(
     draw.by_measure(summarise(pairs, ["posterior", "measure"]), "posterior", "Correlation", best=False),
-    caption=f"The rank correlation of each EU with the AU of its row. {showing.error_bars(pairs)}",
-    alt="Three panels of eight correlations, all of them high.",
+    caption="The rank correlation of each EU with the AU of its row, on CIFAR-10's test images. Every pair puts them "
+    f"in much the same order. {showing.error_bars(pairs)}",
+    alt="Three panels of eight correlations, all above 0.8. EU(A2) has the lowest in each.",
     source=asked.source,
 )
-page.glue(least_alike=ranking(pairs, ["posterior", "measure"]).min())
+alike = ranking(pairs, ["posterior", "measure"])
+page.glue(least_alike=alike.min(), usual_pair=alike["ensemble", EU])
 
 # %% [markdown]
-# Even the least alike pair has a correlation of {glue:text}`least_alike:.2f`. One cause is the softmax, as five made-up
+# For the ensemble, AU(C) and EU(C2) have a correlation of {glue:text}`usual_pair:.2f`. The least entangled pair is
+# that of EU(A2), and it never falls below {glue:text}`least_alike:.2f`. One cause is the softmax, as five made-up
 # inputs show.
 
 # %%
@@ -362,10 +394,10 @@ pd.DataFrame({name: result[name] for name in [AU, EU]}, index=gaps).round(6)
 # measures therefore rank mostly by one thing: how far an image lies from a boundary.
 #
 # (real-split-disputed)=
-# ## Fourth test: the contest, among disputed images
+# ## Fourth test: the contest, on photographs
 #
 # {ref}`which-paper` held its contest on generated digits. With the votes we need no generator. The familiar inputs are
-# now the tenth of the test images on which the votes differ most. If Kirsch et al. are right, entropy mistakes
+# now the tenth of CIFAR-10's test images on which people disagree most. If Kirsch et al. are right, entropy mistakes
 # them for OOD images and mutual information does not. For comparison, we also take the images on which all agree.
 
 
@@ -379,8 +411,10 @@ def disputed(table):
 contest = select(asked.table, task="ood-disputed")
 page.figure(
     disputed(asked.table),
-    caption=f"Disputed images are harder to tell from OOD ones. {showing.error_bars(contest)}",
-    alt="The AUROCs of four measures, which are lower among disputed images.",
+    caption="An ensemble on CIFAR-10. Disputed images are far harder to tell from OOD ones than unanimous images are, "
+    f"for mutual information too. {showing.error_bars(contest)}",
+    alt="The AUROCs of four measures against three OOD sets. All are lower among disputed images, and mutual "
+    "information is behind entropy in every row.",
     source=asked.source,
 )
 leads = difference(select(contest, inputs="disputed"), EU, ENTROPY)
@@ -391,9 +425,14 @@ page.table(
     f"{showing.error_bars(contest)}",
     source=asked.source,
 )
-other_runs.show(page, "real-split", "What the measures follow", followed, dataset="")
+other_runs.show(page, "real-split", "What the measures follow", followed)
 
 # %% [markdown]
+# Half of Kirsch et al.'s warning comes true: entropy does mistake many disputed images for OOD ones. But mutual
+# information is no cure. It is behind entropy in eight of the nine cells, and the ninth is inconclusive. These networks
+# met only the few disputed images that CIFAR-10 happens to have. So they are closer to those that trained on clean
+# digits, where entropy won too, than to those that trained on Dirty-MNIST.
+#
 # ## What we had expected
 #
 # We wrote down what the names promise, with a margin for each, before the first run.
@@ -413,7 +452,7 @@ judged["found"] = judged["verdict"] + ": " + showing.plus_minus(judged)
 page.table(
     judged.pivot_table("found", "expectation", "posterior", aggfunc="first", sort=False).rename_axis(columns=None),
     caption="By the votes. A value is a difference of two correlations, a correlation or, in the last row, a "
-    f"difference in AUROC. {showing.error_bars(labels)}",
+    f"difference in AUROC over the three OOD sets. {showing.error_bars(labels)}",
     source=asked.source,
 )
 
@@ -484,8 +523,8 @@ assert check("real-split-2", answer)
 # ```{solution-start} real-split-3
 # :class: dropdown
 # ```
-# Its correlation with AU(C) is much lower. But so is that of a random number. A measure must also follow the model's
-# error, and on these digits this one does that worse than mutual information.
+# It does not follow AU(C): on these digits their correlation can even be negative. But a random number would not
+# follow it either. A measure must also follow the model's error, and this one does that worse than mutual information.
 
 # %% tags=["solution"]
 logits = ballot["logits"].double().numpy()
@@ -503,8 +542,12 @@ table.loc[[EU, "variance"], ["AU", "divergence"]].round(2)
 # %% [markdown]
 # ## The answer
 #
-# **Only in part.** On digits whose truth we know, AU followed the noise that we added to the labels. But it also moved
-# with the size of the training set and the length of training, and EU saw only a small part of the model's error. So
-# read AU as "each member is unsure" and EU as "the members differ", and no more.
+# **Only in part.** Each of the two answers to its own cause: on digits, noisier labels raised AU, and more data lowered
+# EU. But neither ignores the other's cause, and AU also measures how far training has gone. In our run on CIFAR-10, the
+# two put the images in nearly the same order, and AU followed people's disagreement hardly better than EU did.
 #
-# These are LeNets on blended digits. Whether the measures follow real people's votes is still open here.
+# So read AU as "each member is unsure", and EU as "the members differ". Before you take either for a fact about the
+# data, test it, with a second round of labels or a second size of training set.
+#
+# These are small networks, and the votes have only one run. We compared ranks among familiar images: a high correlation
+# there does not make the two interchangeable for other tasks, as {ref}`adversarial` shows.

@@ -711,7 +711,8 @@ assert np.isclose(first, second)
 # information won, as Kirsch et al. expect. Three things are still open: their half-and-half test set, our primary
 # comparison without their filter, and the length of training.
 #
-# This is one pair of data sets, with LeNets and regenerated, model-labelled digits.
+# This is one pair of data sets, with LeNets and regenerated, model-labelled digits. {ref}`real-split-disputed` repeats
+# the contest on photographs that people find ambiguous.
 #
 # (which-measure)=
 # ## Which measure, then?

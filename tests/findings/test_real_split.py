@@ -1,11 +1,12 @@
 import pytest
 
 from uqbook import MEASURES
-from uqbook.evidence import split_expectations
+from uqbook.evidence import people, split_expectations
 from uqbook.evidence.claims.criteria import as_expectations
-from uqbook.evidence.intervals import difference, ranking, select
+from uqbook.evidence.intervals import difference, ranking, select, summarise
 
 ENTROPY, AU, EU = "TU(B/C2)", "AU(C)", "EU(C2)"
+posteriors = pytest.mark.parametrize("posterior", ["ensemble", "laplace", "dropout"])
 
 
 @pytest.fixture(scope="module")
@@ -52,3 +53,45 @@ def test_the_measures_of_a_family_move_together(treated, family):
     data = ranking(difference(select(own, random_labels=0), 16_000, 250, "images"))
     noise = ranking(difference(select(own, images=4000), 0.5, 0, "random_labels"))
     assert noise.min() > 0 and ((data > 0) == (family == "AU")).all()
+
+
+@pytest.fixture(scope="module")
+def asked(rows):
+    return rows("real-split")
+
+
+def test_the_votes_have_one_run(asked):
+    assert asked["run"].nunique() == 1
+
+
+@posteriors
+def test_every_measure_follows_people_weakly_and_no_eu_follows_the_error_better_than_au(asked, posterior):
+    found = summarise(select(asked, task="human-labels", posterior=posterior), ["against", "measure"])
+    votes = select(found, against=people.VOTE_ENTROPY).set_index("measure")
+    assert votes["high"][list(MEASURES)].max() < votes["low"][people.CEILING] / 2
+    for target, own in found.groupby("against"):
+        values = own.set_index("measure")["value"]
+        assert 0 < values[AU] - values[EU] < 0.03, target
+        assert values.filter(like="EU").max() < values[AU], target
+
+
+def test_where_people_agree_and_the_model_is_unsure_most_of_its_doubt_is_au(rows):
+    lost, sure = (rows("real-split.examples", kind=k) for k in ["Votes agree, model unsure", "Votes split, model sure"])
+    assert lost["votes"].max() < 0.2 and (lost[AU] > 3 * lost[EU]).all()
+    assert sure["votes"].min() > 1 and (sure[AU] + sure[EU]).max() < 0.3
+
+
+@posteriors
+def test_every_pair_is_entangled_and_that_of_eu_a2_least(asked, posterior):
+    found = summarise(select(asked, task="entanglement", posterior=posterior), "measure").set_index("measure")
+    assert len(found) == 8 and found["low"].min() > 0.8 and found["value"].idxmin() == "EU(A2)"
+
+
+def test_disputed_images_hurt_every_measure_and_mutual_information_is_behind_in_eight_of_nine_cells(asked):
+    contest = select(asked, task="ood-disputed")
+    cost = summarise(difference(contest, "unanimous", "disputed", "inputs"), ["posterior", "against", "measure"])
+    assert cost["low"].min() > 0.1
+    leads = summarise(difference(contest, EU, ENTROPY), ["inputs", "posterior", "against"])
+    assert select(leads, posterior="ensemble")["high"].max() < 0
+    disputed = select(leads, inputs="disputed")
+    assert len(disputed) == 9 and (disputed["high"] < 0).sum() == 8 and disputed["low"].max() < 0
