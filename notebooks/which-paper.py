@@ -217,11 +217,11 @@ page.figure(
 #   {glue:text}`dirty_lead:.3f`. It also wins when the *test* digits are unfiltered, though not clearly on those that
 #   no judge has picked. On clean digits it loses by {glue:text}`dirty_cost:.3f`, so the two straight lines do cross.
 #
-# Kirsch et al.'s own test set is half clean and half ambiguous, and there we cannot name a winner. Mutual information
-# leads by {glue:text}`middle_value:.3f`, with an interval from {glue:text}`middle_low:.3f` to
-# {glue:text}`middle_high:.3f`.
+# Kirsch et al.'s own test set is half clean and half ambiguous. There mutual information leads by only
+# {glue:text}`middle_value:.3f`, with an interval from {glue:text}`middle_low:.4f` to {glue:text}`middle_high:.3f`. That
+# barely excludes 0, and we look again after every run, so this win may not last.
 #
-# The primary comparison, with no filter anywhere, is open too. The lead of mutual information is
+# The primary comparison, with no filter anywhere, is still open. The lead of mutual information is
 # {glue:text}`primary_value:.3f`, with an interval from {glue:text}`primary_low:.3f` to {glue:text}`primary_high:.3f`.
 # Look at the grey ticks: single runs fall on both sides, so a paper with one seed could report either winner. Our rule
 # is to add runs until the interval is within ±0.01. At the present spread, that takes more runs than are planned.
@@ -708,8 +708,8 @@ assert np.isclose(first, second)
 # **Entropy, with one exception so far.** On clean test digits entropy won after every training set that has enough
 # runs. It also won on ambiguous digits that the ensemble had never seen. The exception is an ensemble that trained on
 # Dirty-MNIST for {glue:text}`epochs` epochs: when every test digit was one that the judges found ambiguous, mutual
-# information won, as Kirsch et al. expect. Three things are still open: their half-and-half test set, our primary
-# comparison without their filter, and the length of training.
+# information won, as Kirsch et al. expect. On their half-and-half test set it is barely ahead. Our primary comparison,
+# without their filter, is still open, and so is the effect of the length of training.
 #
 # This is one pair of data sets, with LeNets and regenerated, model-labelled digits. {ref}`real-split-disputed` repeats
 # the contest on photographs that people find ambiguous.

@@ -50,9 +50,8 @@ def test_trained_on_dirty_mnist_mutual_information_wins_among_ambiguous_digits_a
     assert found["high"][["filtered", "unfiltered"]].max() < 0 < found["low"]["clean"]
 
 
-@pytest.mark.parametrize("training, test", [("unfiltered", "unfiltered"), ("filtered", ["clean", "filtered"])])
-def test_the_primary_comparison_and_the_whole_of_dirty_mnist_are_still_open(training, test):
-    cell = recorded("which-paper.primary", training=training, test=test, estimator="plain")
+def test_the_primary_comparison_is_still_open():
+    cell = recorded("which-paper.primary", training="unfiltered", test="unfiltered", estimator="plain")
     found = entropys_lead(cell, "training").squeeze()
     assert found["low"] < 0 < found["high"]
 

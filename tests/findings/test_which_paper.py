@@ -23,10 +23,10 @@ def test_trained_on_dirty_mnist_mutual_information_wins_with_or_without_the_filt
     assert found["winner"].tolist() == ["mutual information"] * 2
 
 
-def test_all_other_cells_are_open_and_so_is_the_half_and_half_test_set(cells, rows):
+def test_all_other_cells_are_open_and_the_half_and_half_test_set_is_barely_won(cells, rows):
     assert cells["winner"].value_counts().to_dict() == {"entropy": 6, "inconclusive": 4, "mutual information": 2}
     ends = rows("which-paper.primary", training="filtered", test=["clean", "filtered"])
-    assert contest.leads(ends, ["training"])["winner"].item() == "inconclusive"
+    assert contest.leads(ends, ["training"])["low"].between(0, 0.002).item()
 
 
 def test_training_on_ambiguous_digits_raises_their_au_and_lowers_their_mutual_information(rows):
