@@ -144,16 +144,18 @@ page.glue(by_heart=means["steps", few, AU], unfinished=means["epochs", few, AU])
 
 # %% [markdown]
 # These are the recorded ensembles, of {glue:text}`members` members each. The grey lines are what the names promise: the
-# entropy of the true label distribution, and the KL divergence from that distribution to the average model. If the
-# truth were just one more member, that divergence would be EU(C2) on average.
+# entropy of the true label distribution, and KL(truth ‖ average model). If the truth were just one more member of a
+# large ensemble, that divergence would be EU(C2) on average; a small ensemble's EU(C2) falls somewhat short of it.
+# (For the coin above and the votes below we use EU(B1), which takes the divergence the other way round.)
 #
 # Look at the smallest set, of {glue:text}`few` images. Its labels have an entropy of {glue:text}`noise:.2f` nats. After
-# many passes the members know the set by heart, and AU is {glue:text}`by_heart:.2f`. After a few passes they have
-# learnt little, and AU is {glue:text}`unfinished:.2f`. The data are the same, so **AU also measures how far training
-# has gone.** A member that has not finished learning is unsure, and its doubt is booked as noise.
+# many passes the members are too sure, and AU is {glue:text}`by_heart:.2f`. After a few passes they are too unsure, and
+# AU is {glue:text}`unfinished:.2f`. The data are the same, so **AU also measures how far training has gone.** A member
+# that has not finished learning is unsure, and its doubt is booked as noise.
 #
-# EU does end lower than it starts, in both rows. But it is a small part of the model's real error at every size. The
-# members share their data and their recipe, so they make many of the same mistakes, and EU cannot see those.
+# At the same number of steps, more data lower EU as they should. At the same number of epochs, EU falls at first and
+# then *rises*, while the model keeps improving. At every size it is a small part of the model's real error: the members
+# make many of the same mistakes, and EU cannot see those.
 #
 # Now we keep the size, and draw some of the labels at random.
 
@@ -171,8 +173,10 @@ by_noise = ranking(select(noisy, measure=EU), "random_labels").sort_index()
 page.glue(eu_factor=by_noise.iloc[-1] / by_noise.iloc[0])
 
 # %% [markdown]
-# Here AU earns its name. EU should have stayed where it was, and grows by a factor of {glue:text}`eu_factor:.1f`. The
-# other aleatoric measures answer much as AU(C) does, and the other epistemic ones as EU(C2).
+# Here AU earns its name. EU should have stayed where it was, and grows by a factor of {glue:text}`eu_factor:.1f`.
+#
+# The other measures answer much as these two do. The exception is more data at the same number of epochs, where some
+# epistemic measures end about where they began.
 
 
 # %% tags=["hide-input"]
@@ -191,7 +195,8 @@ page.figure(
     factors(shown.table, design),
     caption="How each measure's mean changes from one end of an intervention to the other: 1 is twice as much, and −1 "
     f"is half. {showing.error_bars(shown.table)}",
-    alt="Three panels of 17 measures. The aleatoric measures move together, and so do the epistemic ones.",
+    alt="Three panels of 17 measures. The aleatoric ones move together. The epistemic ones fall in the first panel, "
+    "barely move in the second, and rise in the third.",
     source=shown.source,
 )
 other_runs.show(page, "real-split.interventions", "AU and EU by the size of the training set", by_images)
@@ -210,21 +215,23 @@ other_runs.show(page, "real-split.interventions", "AU and EU by the size of the 
 # knowing the truth. Deal each image's votes into two heaps, and let $r$ be the correlation between the heaps'
 # entropies. If each is the truth plus independent noise, the truth has a correlation of $\sqrt{2r / (1 + r)}$ with the
 # entropy of all the votes. That is the Spearman–Brown formula. It is exact for Pearson's correlation and we use ranks,
-# so we try it on the blends, whose truth we know.
+# so we try it where we know the truth: on the blends, and on made-up images that are nearly all easy.
 
 # %%
 rng = np.random.default_rng(seed)
-chances = truth.double().numpy()
-counts = rng.multinomial(51, chances / chances.sum(1, keepdims=True))
+easy = rng.dirichlet([10] + [0.03] * 9, size=10_000)
 
-heaps = people.halves(counts, rng)
-r = stats.spearmanr(*map(people.vote_entropy, heaps)).statistic
-estimated = np.sqrt(2 * r / (1 + r))
-real = stats.spearmanr(stats.entropy(chances, axis=1), people.vote_entropy(counts))
-assert np.isclose(estimated, people.ceiling(r)) and abs(estimated - real[0]) < 0.05
-print(f"The ceiling is {real[0]:.3f}, and the heaps estimate it as {estimated:.3f}")
+for name, chances in {"blends": truth.double().numpy(), "easy": easy}.items():
+    counts = rng.multinomial(51, chances / chances.sum(1, keepdims=True))
+    r = stats.spearmanr(*map(people.vote_entropy, people.halves(counts, rng)))[0]
+    estimated = np.sqrt(2 * r / (1 + r))
+    real = stats.spearmanr(stats.entropy(chances, axis=1), people.vote_entropy(counts))
+    assert np.isclose(estimated, people.ceiling(r)) and -0.03 < estimated - real[0] < 0.12
+    print(f"{name:>6}: the ceiling is {real[0]:.2f}, estimated as {estimated:.2f}")
 
 # %% [markdown]
+# Where many images get a unanimous vote, as CIFAR-10's do, their ranks tie and the estimate comes out too high.
+#
 # ### What the measures follow
 #
 # We compare each measure with three things that the votes say about an image:
@@ -305,7 +312,8 @@ page.glue(au_error=found[people.DIVERGENCE, AU], eu_error=found[people.DIVERGENC
 
 # %% [markdown]
 # **AU follows people only weakly.** Its correlation with the entropy of the votes is {glue:text}`au_votes:.2f`, where
-# {glue:text}`ceiling:.2f` is possible. And EU(C2) reaches {glue:text}`eu_votes:.2f`, although that is not its job.
+# we estimate the ceiling at {glue:text}`ceiling:.2f`. And EU(C2) reaches {glue:text}`eu_votes:.2f`, although that is
+# not its job.
 #
 # **EU follows the model's error, but no better than AU does.** Their correlations with the divergence are
 # {glue:text}`eu_error:.2f` and {glue:text}`au_error:.2f`. Both come cheaply: on most images people nearly agree, and
@@ -342,18 +350,19 @@ page.figure(
 
 # %% [markdown]
 # CIFAR-10 has both ends too. There are images that split people while all members are sure, and
-# images that people find obvious while the members are lost. On the latter, the doubt is the model's alone, and should
-# be EU. Yet most of it is booked as AU. The book holds none of these photographs, so the table lists their numbers. At
-# the profile `cpu`, the cell above draws them.
+# images that people find obvious while the members are lost. On the latter, the doubt is the model's alone, and is
+# booked as AU all the same. We picked them for their high AU, so they show that this happens, and not how often. The
+# book holds none of these photographs, so the table lists their numbers. At the profile `cpu`, the cell above draws
+# them.
 
 # %% tags=["hide-input"]
 examples = records.described("real-split.examples")
 ends = select(examples.table, run=0).groupby("kind", sort=False)
-listed = ends[["votes", AU, EU]].mean().rename(columns={"votes": "Entropy of the votes"}).rename_axis(None)
+listed = ends[["votes", AU, EU]].mean().rename(columns={"votes": "Votes"}).rename_axis(None)
 page.table(
     listed.assign(Images=ends["image"].agg(lambda numbers: ", ".join(map(str, numbers)))),
-    caption="The same two ends on CIFAR-10: mean values in nats, and the images' places in the official test set, "
-    "counted from 0.",
+    caption="The same two ends on CIFAR-10: the mean entropy of the votes, AU and EU, in nats, and the images' places "
+    "in the official test set, counted from 0.",
     source=examples.source,
 )
 
@@ -378,20 +387,21 @@ page.glue(least_alike=alike.min(), usual_pair=alike["ensemble", EU])
 
 # %% [markdown]
 # For the ensemble, AU(C) and EU(C2) have a correlation of {glue:text}`usual_pair:.2f`. The least entangled pair is
-# that of EU(A2), and it never falls below {glue:text}`least_alike:.2f`. One cause is the softmax, as five made-up
-# inputs show.
+# that of EU(A2), and it never falls below {glue:text}`least_alike:.2f`. The softmax alone can do that, as five
+# made-up inputs show.
 
 # %%
 gaps = np.array([2, 4, 6, 8, 10])  # between the two logits of five inputs
 wobble = np.array([-0.5, 0, 0.5])  # of three members, the same for every input
 logits = (gaps[:, None] + wobble)[..., None] * [1, 0]
 result = uqbook.decompose(logits=logits)
-pd.DataFrame({name: result[name] for name in [AU, EU]}, index=gaps).round(6)
+for gap, aleatoric, epistemic in zip(gaps, result[AU], result[EU], strict=True):
+    print(f"gap {gap:>2}: AU {aleatoric:.6f}, EU {epistemic:.6f}")
 
 # %% [markdown]
 # The members disagree about every logit by the same amount. Yet AU and EU fall together, by orders of magnitude, since
-# the softmax flattens every difference between members that are all sure. In a test set of mostly easy images, the two
-# measures therefore rank mostly by one thing: how far an image lies from a boundary.
+# the softmax flattens every difference between members that are all sure. This may be why, among mostly easy images,
+# both measures rank by much the same thing: the model's confidence.
 #
 # (real-split-disputed)=
 # ## Fourth test: the contest, on photographs
@@ -429,9 +439,9 @@ other_runs.show(page, "real-split", "What the measures follow", followed)
 
 # %% [markdown]
 # Half of Kirsch et al.'s warning comes true: entropy does mistake many disputed images for OOD ones. But mutual
-# information is no cure. It is behind entropy in eight of the nine cells, and the ninth is inconclusive. These networks
-# met only the few disputed images that CIFAR-10 happens to have. So they are closer to those that trained on clean
-# digits, where entropy won too, than to those that trained on Dirty-MNIST.
+# information is no cure. It is behind entropy in eight of the nine cells, and the ninth is inconclusive. One possible
+# reason, which we did not test, is that these networks met few disputed images in training. After training on clean
+# digits, entropy won too.
 #
 # ## What we had expected
 #
@@ -542,9 +552,10 @@ table.loc[[EU, "variance"], ["AU", "divergence"]].round(2)
 # %% [markdown]
 # ## The answer
 #
-# **Only in part.** Each of the two answers to its own cause: on digits, noisier labels raised AU, and more data lowered
-# EU. But neither ignores the other's cause, and AU also measures how far training has gone. In our run on CIFAR-10, the
-# two put the images in nearly the same order, and AU followed people's disagreement hardly better than EU did.
+# **Only in part.** On digits, noisier labels raised AU, and more data lowered EU, though steadily only at the same
+# number of steps. But neither ignores the other's cause, and AU also measures how far training has gone. In our run on
+# CIFAR-10, the two put the images in nearly the same order, and AU followed people's disagreement hardly better than EU
+# did.
 #
 # So read AU as "each member is unsure", and EU as "the members differ". Before you take either for a fact about the
 # data, test it, with a second round of labels or a second size of training set.

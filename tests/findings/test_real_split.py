@@ -38,6 +38,15 @@ def test_eu_falls_steadily_only_at_the_same_steps_and_is_a_small_part_of_the_err
     assert (eu / course(sizes, "images", measure="true divergence")).max() < 1 / 3
 
 
+def test_at_the_same_epochs_eu_rises_again_while_the_model_improves_and_some_eus_end_where_they_began(treated):
+    epochs = select(treated, random_labels=0, same="epochs")
+    late = summarise(difference(epochs, 16_000, 1000, "images"), "measure").set_index("measure")
+    assert late["high"]["true divergence"] < 0 < late["low"][EU]
+    for measure in ["EU(B1)", "EU(B3)"]:
+        means = course(epochs, "images", measure=measure)
+        assert means.iloc[-1] == pytest.approx(means.iloc[0], rel=0.05)
+
+
 def test_au_follows_random_labels_and_eu_rises_while_the_error_falls(treated):
     noisy = select(treated, images=4000, same="steps")
     au, eu, truth, error = (
