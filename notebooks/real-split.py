@@ -226,7 +226,8 @@ for name, chances in {"blends": truth.double().numpy(), "easy": easy}.items():
     r = stats.spearmanr(*map(people.vote_entropy, people.halves(counts, rng)))[0]
     estimated = np.sqrt(2 * r / (1 + r))
     real = stats.spearmanr(stats.entropy(chances, axis=1), people.vote_entropy(counts))
-    assert np.isclose(estimated, people.ceiling(r)) and -0.03 < estimated - real[0] < 0.12
+    assert np.isclose(estimated, people.ceiling(r))
+    assert -0.03 < estimated - real[0] < 0.12
     print(f"{name:>6}: the ceiling is {real[0]:.2f}, estimated as {estimated:.2f}")
 
 # %% [markdown]
