@@ -138,8 +138,8 @@ page.figure(
     source=shown.source,
 )
 means = ranking(select(shown.table, random_labels=0.0), ["same", "images", "measure"])
-few, many = min(design["images"]), max(design["images"])
-page.glue(members=design["members"], few=few, many=many, noise=means["steps", few, "true entropy"])
+few = min(design["images"])
+page.glue(members=design["members"], few=few, noise=means["steps", few, "true entropy"])
 page.glue(by_heart=means["steps", few, AU], unfinished=means["epochs", few, AU])
 
 # %% [markdown]
@@ -411,20 +411,15 @@ for gap, aleatoric, epistemic in zip(gaps, result[AU], result[EU], strict=True):
 # now the tenth of CIFAR-10's test images on which people disagree most. If Kirsch et al. are right, entropy mistakes
 # them for OOD images and mutual information does not. For comparison, we also take the images on which all agree.
 
-
 # %% tags=["hide-input"]
-def disputed(table):
-    rows = select(table, task="ood-disputed", posterior="ensemble")
-    rows = rows.assign(case=rows["inputs"].str.capitalize() + " against\n" + rows["against"].map(draw.title))
-    return draw.leading(summarise(rows, ["case", "measure"]), "case")
-
-
 contest = select(asked.table, task="ood-disputed")
+rows = select(contest, posterior="ensemble")
+rows = rows.assign(case=rows["inputs"].str.capitalize() + " against\n" + rows["against"].map(draw.title))
 page.figure(
-    disputed(asked.table),
+    draw.leading(summarise(rows, ["case", "measure"]), "case"),
     caption="An ensemble on CIFAR-10. Disputed images are far harder to tell from OOD ones than unanimous images are, "
     f"for mutual information too. {showing.error_bars(contest)}",
-    alt="The AUROCs of four measures against three OOD sets. All are lower among disputed images, and mutual "
+    alt="The AUROCs of three measures against three OOD sets. All are lower among disputed images, and mutual "
     "information is behind entropy in every row.",
     source=asked.source,
 )

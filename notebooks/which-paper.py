@@ -177,8 +177,7 @@ page.glue(runs=shown.table["run"].nunique(), planned=design["runs"], rows=design
 page.glue(epochs=design["epochs"][0], accuracy=select(shown.table, metric="accuracy")["value"].mean())
 page.glue(**{f"primary_{name}": cells[name]["unfiltered", "unfiltered"] for name in ["value", "low", "high"]})
 page.glue(dirty_lead=cells["value"]["filtered", "filtered"], dirty_cost=-cells["value"]["filtered", "clean"])
-ends = select(shown.table, **contest.PLAIN, training="filtered", test=["clean", "filtered"])
-middle = summarise(difference(ends, INFORMATION, ENTROPY), "training").squeeze()
+middle = contest.leads(select(shown.table, training="filtered", test=["clean", "filtered"]), ["training"]).squeeze()
 page.glue(**{f"middle_{name}": middle[name] for name in ["value", "low", "high"]})
 
 
