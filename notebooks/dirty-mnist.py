@@ -316,6 +316,49 @@ page.glue(clean=means["MNIST"], ambiguous=means["Ambiguous-MNIST"], best=ambiguo
 other_runs.show(page, "dirty-mnist.histograms", "Histograms of softmax entropy", entropies)
 
 # %% [markdown]
+# (dirty-mnist-fit)=
+# ### Have they finished learning?
+#
+# A network that stopped too early is unsure of everything, and would prove little. But we cannot wait for 100% on this
+# training set, where one picture can have several labels. The best that any model can do is to give each picture the
+# shares of its own labels.
+
+
+# %% tags=["records"]
+def best_possible(x, y):
+    """For each example, the shares of the labels among all copies of its image."""
+    _, image = np.unique(x.flatten(1).numpy(), axis=0, return_inverse=True)
+    counts = np.zeros((image.max() + 1, 10))
+    np.add.at(counts, (image, y.numpy()), 1)
+    return torch.tensor(counts / counts.sum(1, keepdims=True))[image]
+
+
+def fit(probs, y):
+    """The accuracy, and the loss that training lowers."""
+    right = (probs.argmax(1) == y).double().mean()
+    loss = -probs[torch.arange(len(y)), y].log().mean()
+    return {"training-accuracy": right.item(), "nll": loss.item()}
+
+
+# %% tags=["jobs", "group-dirty-mnist", "hide-cell"]
+trained = {(name, run): generators[run].classifier(name, run) for name, run in jobs}
+jobs = {key: Logits(EnsembleSamples((network,)), network.images) for key, network in trained.items()}
+
+# %% tags=["records", "hide-cell"]
+lab.run(jobs)
+
+fits = {}
+for (architecture, run), job in jobs.items():
+    own = lab.get(job.images)
+    if ("best", run) not in fits:
+        fits["best", run] = fit(best_possible(own["x"], own["y"]), own["y"])
+    fits[architecture, run] = fit(lab.logits(job)[:, 0].double().softmax(-1), examples["y"])
+    assert fits[architecture, run]["nll"] >= fits["best", run]["nll"]
+rows = [(*key, *pair) for key, found in fits.items() for pair in found.items()]
+table = pd.DataFrame(rows, columns=["architecture", "run", "metric", "value"])
+_ = records.record("dirty-mnist.fit", table, lab, resample=0)
+
+# %% [markdown]
 # ## The verdicts
 #
 # The paper gives no numbers here, so the thresholds are ours. The page {ref}`claims` has them. We lengthened the
