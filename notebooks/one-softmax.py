@@ -58,13 +58,14 @@ line_runs = sizes["line_runs"]
 # The input is one number. The label changes near $-4$ and again near $4$, with some overlap, so those places are
 # ambiguous. Between $-2$ and $2$ there are no data, and the labels on the two sides of this gap differ.
 
+
 # %% tags=["records"]
-torch.manual_seed(seed)
-x = (2 + 4 * torch.rand(400)) * torch.tensor([-1, 1]).repeat(200)
-y = torch.bernoulli(torch.sigmoid(5 * (x - 4 * x.sign()))).long()
+def points():
+    x = (2 + 4 * torch.rand(400)) * torch.tensor([-1, 1]).repeat(200)
+    return x, torch.bernoulli(torch.sigmoid(5 * (x - 4 * x.sign()))).long()
 
 
-def train():
+def train(x, y):
     hidden = nn.Linear(1, 16), nn.Tanh(), nn.Linear(16, 16), nn.Tanh()
     model = nn.Sequential(*hidden, nn.Linear(16, 2))
     # Each unit starts with its step at a random place on the line.
@@ -78,9 +79,11 @@ def train():
     return model
 
 
-grid = torch.linspace(-6, 6, 481)
-ensembles = (Ensemble([train() for _ in range(5)]) for _ in range(line_runs))
-lines = [ensemble.logits(grid[:, None]) for ensemble in ensembles]
+grid, lines = torch.linspace(-6, 6, 481), []
+for run in range(line_runs):
+    torch.manual_seed(lab.seed_of(run, 1))
+    x, y = points()
+    lines.append(Ensemble([train(x, y) for _ in range(5)]).logits(grid[:, None]))
 
 # %% tags=["records", "hide-cell"]
 curves = [
@@ -99,7 +102,7 @@ live_line = records.record("one-softmax.line", line, lab)
 
 # %% tags=["hide-input"]
 page.figure(
-    figures.on_a_line(x.numpy(), y.numpy(), grid.numpy(), lines[0].softmax(-1)[..., 1].numpy(), curves[0]),
+    figures.on_a_line(x.numpy(), y.numpy(), grid.numpy(), lines[-1].softmax(-1)[..., 1].numpy(), curves[-1]),
     caption="Five networks that differ only in their starting weights. They agree where there are data, even on where "
     "to be unsure. In the grey gap each changes its mind in a place of its own.",
     alt="Three panels over one input axis: five predictions, their five entropies, and the ensemble's predictive "
@@ -115,8 +118,8 @@ page.glue(line_runs=line.table["run"].nunique(), gap=means["gap", "EU(C2)"], ove
 # elsewhere. Most of the gap would pass any one network's test for "familiar".
 #
 # The ensemble does better. Its predictive entropy is high in both kinds of place, and its mutual information only in
-# the gap, though not in all of it. Over {glue:text}`line_runs` recorded repeats, the mean mutual information is
-# {glue:text}`gap:.2f` nats in the gap and {glue:text}`overlap:.3f` where the labels overlap.
+# the gap, though not in all of it. Over {glue:text}`line_runs` recorded repeats, each with new data, the mean mutual
+# information is {glue:text}`gap:.2f` nats in the gap and {glue:text}`overlap:.3f` where the labels overlap.
 #
 # (one-softmax-proposition)=
 # ## Disagreement needs confident members
@@ -448,7 +451,8 @@ other_runs.show(page, "one-softmax.histograms", "The members' and the simulated 
 # ## The verdicts
 #
 # The page {ref}`claims` has the criteria and the numbers. K08 takes "few" to mean under 5%. We miss that narrowly,
-# and the paper's 25 members might not.
+# and the paper's 25 members might not. Five repeats on the line, all on the same data, had left K12 open. We kept its
+# criterion, and judge it only on the {glue:text}`line_runs` new ones, a number that we fixed beforehand.
 
 # %% tags=["hide-input"]
 page.table(showing.claims_of("one-softmax"), caption="The paper's statements on this subject.")

@@ -9,7 +9,7 @@ from uqbook.evidence.intervals import select
 @pytest.fixture
 def browse(monkeypatch):
     def browse(name, table, **provenance):
-        record = records.Record(table, [provenance])
+        record = records.Record(table, [{"format": 2} | provenance])
         monkeypatch.setattr(records, "load", lambda asked, profile: record if asked == name else None)
         return browser.browsable("cpu")
 
@@ -26,6 +26,13 @@ def test_the_mean_over_four_sets_stands_beside_the_published_mean(browse):
     shown = browse("misclassification", ours)
     assert set(shown["dataset"]) == {"CIFAR-10", "CIFAR-100", "svhn-part", "Tiny-ImageNet", browser.MEAN}
     assert (shown["published"] - shown["ours"]).tolist() == pytest.approx([0.1] * len(shown))
+
+
+@pytest.mark.parametrize(("stored_as", "mean"), [(2, 0.85), (1, 0.4)])
+def test_it_leaves_out_the_runs_that_the_cards_leave_out(browse, stored_as, mean):
+    rows = pd.DataFrame({"run": range(5), "value": [0.1, 0.1, 0.1, 0.8, 0.9]})
+    rows = rows.assign(task="ood-ambiguous", metric="auroc", dataset="mnist", architecture="lenet", resample=0)
+    assert browse("dirty-mnist", rows, format=stored_as)["ours"].tolist() == pytest.approx([mean])
 
 
 @pytest.mark.parametrize(("official", "label"), [(True, "CIFAR-10-C"), (False, "Stand-in corruptions")])

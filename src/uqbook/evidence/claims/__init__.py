@@ -20,7 +20,7 @@ COLUMNS += ["published_verdict", "criteria", "not_counted"]
 # The tables of format 1 were seen before the criteria were fixed, so they decide no verdict, alone or among others.
 COUNTED, EARLIER = 2, 1
 # Nor do a table's first runs at `cpu` where they start the same networks from the same seeds as one of format 1.
-REPEATED_RUNS = {"active-learning": 3, "dirty-mnist": 3, "one-softmax.line": 5}
+REPEATED_RUNS = {"active-learning": 3, "dirty-mnist": 3}
 
 Load = Callable[[str, str, int], records.Record | None]
 
@@ -103,10 +103,15 @@ def tally(table: pd.DataFrame) -> pd.DataFrame:
     return counts.reindex(columns=TALLIED, fill_value=0).rename_axis(index=None, columns=None)
 
 
+def repeated_runs(table: str, profile: str, stored_as: int) -> int:
+    """How many of a table's first runs decide no verdict."""
+    return REPEATED_RUNS.get(table, 0) if (profile, stored_as) == (records.DESCRIBED, COUNTED) else 0
+
+
 def _evidence(claim: Claim, profile: str, load: Load) -> Evidence | None:
     cell = [replace(claim, sets=["cifar10"])] if len(claim.sets) > 1 and "cifar10" in claim.sets else []
     for stored_as, asked in product([COUNTED, EARLIER], [claim, *cell]):
-        repeated = REPEATED_RUNS.get(claim.table, 0) if (profile, stored_as) == (records.DESCRIBED, COUNTED) else 0
+        repeated = repeated_runs(claim.table, profile, stored_as)
         record = load(claim.table, profile, stored_as)
         if record and (ours := findings(asked, record.table[record.table["run"] >= repeated])):
             caveats, earlier = _caveats(asked, record), stored_as == EARLIER

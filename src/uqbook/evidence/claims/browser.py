@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from uqbook.evidence import published, records
-from uqbook.evidence.claims import official_corruptions
+from uqbook.evidence.claims import official_corruptions, repeated_runs
 from uqbook.evidence.claims.active_learning import ROUNDS
 from uqbook.evidence.contest import PRIMARY
 from uqbook.evidence.intervals import summarise
@@ -127,8 +127,13 @@ SHAPES: dict[str, Callable[[records.Record], pd.DataFrame]] = {
 
 def browsable(profile: str) -> pd.DataFrame:
     """`MENUS`, measure, ours, low, high and published, from whichever of the claims' tables are recorded."""
-    found = {name: records.load(name, profile) for name in SHAPES}
-    rows = pd.concat(_summary(SHAPES[name](record)) for name, record in found.items() if record)
+    tables = []
+    for name, shape in SHAPES.items():
+        if record := records.load(name, profile):
+            first, table = repeated_runs(name, profile, record.provenance["format"]), shape(record)
+            if len(counted := table[table["run"] >= first]):  # as on the cards
+                tables.append(_summary(counted))
+    rows = pd.concat(tables)
     rows["metric"] = rows["metric"].map(lambda name: METRICS.get(name, name.capitalize()))
     rows["predictor"] = rows["predictor"].str.capitalize()
     names = dict.fromkeys(["posterior", "architecture", "dataset", "against", "measure"], NAMES)
