@@ -28,7 +28,7 @@ import torch
 
 import uqbook
 from uqbook import plots
-from uqbook.evidence import other_runs, records, showing
+from uqbook.evidence import contest, other_runs, records, showing
 from uqbook.evidence.intervals import ranking, select
 from uqbook.evidence.scoring import histogram, separate
 from uqbook.exercises import check
@@ -352,11 +352,32 @@ for (architecture, run), job in jobs.items():
     own = lab.get(job.images)
     if ("best", run) not in fits:
         fits["best", run] = fit(best_possible(own["x"], own["y"]), own["y"])
-    fits[architecture, run] = fit(lab.logits(job)[:, 0].double().softmax(-1), examples["y"])
+    fits[architecture, run] = fit(lab.logits(job)[:, 0].double().softmax(-1), own["y"])
     assert fits[architecture, run]["nll"] >= fits["best", run]["nll"]
 rows = [(*key, *pair) for key, found in fits.items() for pair in found.items()]
 table = pd.DataFrame(rows, columns=["architecture", "run", "metric", "value"])
 _ = records.record("dirty-mnist.fit", table, lab, resample=0)
+
+# %% tags=["hide-input"]
+fitted = records.described("dirty-mnist.fit")
+table = showing.crosstab(fitted.table, "architecture", "metric").rename(index={"best": "The best possible"})
+page.table(
+    table.rename(index=draw.title).set_axis(["Accuracy", "Loss (nats)"], axis=1).rename_axis(None),
+    caption=f"The recorded networks on their own training set. {showing.error_bars(fitted.table)}",
+    source=fitted.source,
+)
+longer = select(records.described("which-paper.contest").table, **contest.PLAIN, training="filtered", test="filtered")
+longer = ranking(select(longer, measure="AU(A)"), "epochs")
+page.glue(after_15=longer[15], after_50=longer[50])
+
+# %% [markdown]
+# All three are as accurate on it as a model can be, and their loss is close to its floor. In that sense they have
+# converged.
+#
+# That does not freeze their answers on clothes, which the loss never sees. {ref}`which-paper-length` trains LeNets on
+# such digits for longer. From 15 epochs to 50, their accuracy on clean test digits stays the same. Yet the AUROC of
+# their softmax entropy against ambiguous digits falls from {glue:text}`after_15:.2f` to {glue:text}`after_50:.2f`. So
+# with the authors' 100 epochs, entropy may well do worse than in our table.
 
 # %% [markdown]
 # ## The verdicts
@@ -367,7 +388,8 @@ _ = records.record("dirty-mnist.fit", table, lab, resample=0)
 # K01 asks for a fall of more than 0.05 in AUROC with every network. The first three runs that count left that open, so
 # we added four, a number that we fixed beforehand. Now all three networks clear the bar, but VGG-16 only just. A second
 # look gives luck a second chance, so take that one with care. K02 asks for an AUROC below 0.8 against ambiguous digits.
-# VGG-16 does better than that, and the other two networks are undecided.
+# VGG-16 does better than that, and the other two networks are undecided. That verdict is for our length of training:
+# after 50 epochs the LeNets were below the bar, and we have not trained VGG-16 for so long.
 
 # %% tags=["hide-input"]
 page.table(showing.claims_of("dirty-mnist"), caption="The paper's statements on this subject.")
@@ -461,6 +483,7 @@ print(f"{keep(lab.logits(judged).softmax(-1).numpy()).mean():.1%}")
 # - With ambiguous digits in the test set, softmax entropy became a worse OOD detector for all three networks.
 # - It stayed better than chance for all three, and VGG-16 still separated the two fairly well. On our digits it is
 #   not helpless, only worse than the benchmark suggests.
-# - Our digits are regenerated and model-labelled, and our networks are small.
+# - Our digits are regenerated and model-labelled, and our networks are small. A LeNet's entropy did worse after longer
+#   training.
 #
 # None of this shows that another measure does better. {ref}`which-paper` holds that contest.

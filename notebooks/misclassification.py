@@ -183,10 +183,15 @@ page.table(
     f"{showing.over_sets(everywhere)}",
     source=stronger.source,
 )
+page.glue(**showing.order_by_metric(complete_runs(stronger.table)).add_prefix("by_"))
 
 # %% [markdown]
 # By AUROC, row A wins under Laplace and dropout, whose predictors all stay close to the single model. For an ensemble,
 # TU(B/C2), TU(B/C3) and AU(C) are nearly level at the top, whatever predicts. For its single model, TU(A3) joins them.
+#
+# The metric matters little. For an ensemble, the order of the measures by AUROC has a rank correlation of
+# {glue:text}`by_aupr:.2f` with their order by AUPR, and of {glue:text}`by_fpr95:.2f` with that by FPR95, where low is
+# good.
 #
 # ## Three runs on CIFAR-10
 #

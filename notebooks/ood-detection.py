@@ -217,8 +217,7 @@ page.table(
 #
 # **On Tiny-ImageNet, our one ensemble orders the measures unlike the paper's.** Mutual information leads against both
 # CIFAR sets and entropy against SVHN. The paper has it the other way round, and all three rank correlations are
-# negative. In a mean over the three OOD sets, these opposite gaps largely cancel. Under dropout we agree with the
-# paper: an epistemic measure is best against both CIFAR sets.
+# negative. In a mean over the three OOD sets, these opposite gaps largely cancel.
 #
 # Our Tiny-ImageNet networks are poor detectors, and they fit their training images least well. We have not tested
 # whether that is why their order differs.
@@ -231,6 +230,23 @@ page.figure(
     caption="Under each posterior, the entropy and AU(C) are ahead of every EU. A dotted line marks the best. "
     f"{showing.over_sets(everywhere)}",
     alt="The AUROC of 17 measures, averaged over all pairs of sets, in one panel for each posterior.",
+    source=stronger.source,
+)
+page.glue(**showing.order_by_metric(complete_runs(stronger.table)).add_prefix("by_"))
+
+# %% [markdown]
+# The metric matters little. For an ensemble, the order of the measures by AUROC has a rank correlation of
+# {glue:text}`by_aupr:.2f` with their order by AUPR, and of {glue:text}`by_fpr95:.2f` with that by FPR95, where low is
+# good.
+#
+# The paper names an exception to these means: with dropout on Tiny-ImageNet, an epistemic measure is best against both
+# CIFAR sets. We see that too, and under the other posteriors as well. On no other training set does an EU win a pair.
+
+# %% tags=["hide-input"]
+by_pair = showing.winners(everywhere, ["dataset", "against", "posterior"])["AUROC"].unstack()
+page.table(
+    by_pair.rename(index=draw.title, columns=draw.title).rename_axis(index=[None, None], columns=None),
+    caption=f"The best measure and its AUROC, by training set and OOD set. {showing.error_bars(everywhere)}",
     source=stronger.source,
 )
 

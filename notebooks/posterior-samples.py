@@ -415,10 +415,14 @@ page.table(
     caption="The accuracy of the stronger ensembles: on the test images, except in the first column.",
     source=f"{stronger.source} {published.CREDIT}",
 )
+masked = ranking(select(stronger.table, posterior="dropout", predictor="single"), ["dataset", "metric"])
+page.glue(masked_fit=masked["cifar10", "training-accuracy"], masked_tiny=masked["tiny-imagenet", "accuracy"])
 
 # %% [markdown]
 # On CIFAR-100, and still more on Tiny-ImageNet, the members are far from fitting their training images. Keep that
-# in mind wherever these two sets differ from the paper.
+# in mind wherever these two sets differ from the paper. The dropout networks miss two aims that the members meet. On
+# CIFAR-10 we wanted 97% of the training images right, and get {glue:text}`masked_fit:.1%`. On Tiny-ImageNet we wanted
+# 38% of the test images, and get {glue:text}`masked_tiny:.1%`.
 #
 # One run shows nothing of the luck of training, so most findings of this part still rest on the weaker networks. But
 # we can see whether the differences between the posteriors outlast a change of data.

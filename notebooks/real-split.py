@@ -210,7 +210,8 @@ other_runs.show(page, "real-split.interventions", "AU and EU by the size of the 
 # ## Second test: ask people
 #
 # Blends are artificial. For real images, CIFAR-10H {cite:p}`peterson2019` comes close to the truth: each of CIFAR-10's
-# test images was shown to about 51 people, and each chose a class. If the names are earned, AU follows the entropy of
+# test images was shown to about 51 people, and each chose a class. (The votes are under the licence CC BY-NC-SA 4.0.
+# The laboratory downloads them, and the book does not ship them.) If the names are earned, AU follows the entropy of
 # their votes, and EU follows the model's divergence from them.
 #
 # ### How much can 51 votes tell?
@@ -347,15 +348,17 @@ for target in [people.VOTE_ENTROPY, people.DISTANCE]:
 # %% [markdown]
 # ### Where they part
 #
-# A correlation hides the images on which it fails. These are the live ensemble's: first where the votes' entropy is
-# furthest above AU(C), and then where it is furthest below.
+# A correlation hides the images on which it fails. To see some, we go back to this page's own ensemble and its
+# simulated votes: first where the votes' entropy is furthest above AU(C), and then where it is furthest below.
 
 # %% tags=["hide-input"]
+real = lab.settings("classifiers")["people"]["official"]
+voters = "photographs with people's votes" if real else "blended digits with simulated votes"
 pixels = lab.get(voted[setting][0].logits.images)["x"].numpy()
 ends = select(live_examples.table, **setting._asdict()).groupby("kind", sort=False)["image"]
 page.figure(
     draw.gallery({kind: pixels[numbers] for kind, numbers in ends}),
-    caption="Where the votes and AU(C) differ most.",
+    caption=f"Where the votes and AU(C) differ most, on {voters}.",
     alt="Two rows of eight test images.",
     source=live_examples.source,
 )

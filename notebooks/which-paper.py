@@ -232,8 +232,8 @@ page.figure(
 #
 # Now look at the grey ticks. Single runs of the primary comparison range from {glue:text}`least:.3f` to
 # {glue:text}`most:.3f`, and entropy is ahead in {glue:text}`upsets` of them. A paper with one seed could report either
-# winner. Even our first ten runs together showed no winner, so we went on. That is safe because our rule asks about the
-# interval's *width*. If you stop as soon as it excludes 0, you will sooner or later find a winner in pure noise.
+# winner. Even our first ten runs together showed none. We went on because their interval was still too *wide*, which is
+# a safe reason. If you stop as soon as it excludes 0, you will sooner or later find a winner in pure noise.
 #
 # (which-paper-crossing)=
 # ### How many ambiguous digits does it take?
@@ -855,7 +855,8 @@ assert np.isclose(first, second)
 known = contest.leads_on_the_map(with_lenets, deep.table, shown.table)
 page.figure(
     maps.winners(known.assign(block=known["training"].map(maps.TRAINED_ON), row=known["model"])),
-    caption=f"When to use which measure, after {design['epochs'][0]} epochs. {maps.HOW_TO_READ}",
+    caption=f"When to use which measure, after {design['epochs'][0]} epochs. After 50, mutual information also wins "
+    f"two of the cells with random labels. {maps.HOW_TO_READ}",
     alt="A grid of training sets, models and test digits. With LeNets, entropy wins after clean training or "
     "random labels, and with Laplace or dropout. Mutual information wins only with ensembles that trained on ambiguous "
     "digits, and only on ambiguous test digits.",

@@ -1,5 +1,5 @@
 from uqbook.evidence.claims import verdicts
-from uqbook.evidence.intervals import difference, summarise
+from uqbook.evidence.intervals import difference, select, summarise
 
 
 def judged(claim):
@@ -24,3 +24,19 @@ def test_entropy_stays_better_than_chance_varies_from_run_to_run_and_only_vgg_is
     assert ambiguous.groupby("architecture")["value"].std().min() > 0.02
     found = {finding.case: finding.verdict for finding in judged("K02")}
     assert found == {"LeNet": "inconclusive", "VGG-16": "not reproduced", "ResNet-18": "inconclusive"}
+
+
+def test_the_networks_are_as_accurate_on_the_training_set_as_can_be_and_their_loss_is_near_its_floor(rows):
+    for architecture in ["lenet", "vgg16", "resnet18"]:
+        excess = difference(rows("dirty-mnist.fit"), architecture, "best", "architecture")
+        assert select(excess, metric="training-accuracy")["value"].between(-0.005, 0).all()
+        assert select(excess, metric="nll")["value"].between(0, 0.1).tolist() == [True] * 10
+
+
+def test_longer_training_leaves_a_lenets_accuracy_and_takes_its_entropy_below_0_8(rows):
+    own = rows("which-paper.contest", training="filtered", estimator="plain")
+    right = difference(select(own, metric="accuracy"), 50, 15, "epochs")
+    assert summarise(right, "metric")[["low", "high"]].abs().max(axis=None) < 0.005
+    entropy = select(own, metric="auroc", measure="AU(A)", test="filtered")
+    assert summarise(difference(entropy, 50, 15, "epochs"), "metric")["high"].item() < 0
+    assert summarise(select(entropy, epochs=50), "metric")["high"].item() < 0.8

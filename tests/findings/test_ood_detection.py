@@ -75,6 +75,19 @@ def test_across_the_sets_the_entropy_and_the_mean_entropy_beat_every_eu_under_ea
     assert (means.loc[["TU(B/C2)", "AU(C)"]].min() > means.filter(regex="^EU", axis=0).max() + 0.01).all()
 
 
+@pytest.mark.parametrize("name", ["ood-detection", "misclassification"])
+def test_the_metric_matters_little(stronger, name):
+    found = showing.order_by_metric(stronger(name))
+    assert found["fpr95"] < -0.9 and found["aupr"] > 0.9
+
+
+def test_an_eu_wins_a_pair_only_on_tiny_imagenet_and_there_against_both_cifar_sets_under_every_posterior(stronger):
+    means = ranking(stronger("ood-detection", metric="auroc"), ["dataset", "against", "posterior", "measure"])
+    won = means.unstack().idxmax(axis=1).str.startswith("EU").unstack()
+    assert won.loc["tiny-imagenet"].loc[["cifar10", "cifar100"]].all(axis=None)
+    assert not won.drop("tiny-imagenet").any(axis=None)
+
+
 def test_sharper_logits_close_the_gap_as_entropy_gets_worse_and_only_against_svhn_mutual_information_gains(rows):
     means = ranking(rows("ood-detection.sharpness"), ["measure", "against", "factor"]).unstack()
     entropy, information = means.loc["TU(B/C2)"], means.loc["EU(C2)"]

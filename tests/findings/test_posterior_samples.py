@@ -83,3 +83,11 @@ def test_with_many_classes_the_stronger_members_are_far_from_fitting(stronger):
     rows = stronger("posterior-samples", metric="training-accuracy", posterior="ensemble", predictor="sampled")
     fit = ranking(rows, "dataset")
     assert fit["tiny-imagenet"] < fit["cifar100"] < 0.9 and fit[["cifar10", "svhn-part"]].min() > 0.97
+
+
+@pytest.mark.parametrize(
+    ("dataset", "metric", "aim"), [("cifar10", "training-accuracy", 0.97), ("tiny-imagenet", "accuracy", 0.38)]
+)
+def test_the_dropout_networks_miss_two_aims_that_the_members_meet(stronger, dataset, metric, aim):
+    found = ranking(stronger("posterior-samples", dataset=dataset, metric=metric), ["posterior", "predictor"])
+    assert found["dropout", "single"] < aim < found["ensemble", "sampled"]

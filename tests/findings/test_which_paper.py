@@ -45,7 +45,8 @@ def test_single_runs_of_the_primary_comparison_fall_on_both_sides_and_the_first_
     cell = rows("which-paper.primary", **contest.PRIMARY)
     single = difference(cell, INFORMATION, ENTROPY)["value"]
     assert single.min() < -contest.MARGIN and single.max() > contest.MARGIN and (single < 0).mean() > 0.2
-    assert contest.leads(cell[cell["run"] < 10], ["training"])["winner"].item() == "inconclusive"
+    first = contest.leads(cell[cell["run"] < 10], ["training"]).squeeze()
+    assert first["winner"] == "inconclusive" and first["high"] - first["value"] > contest.PRECISION
 
 
 def test_the_primary_comparison_does_not_depend_on_the_precision_of_training(rows):
@@ -108,8 +109,9 @@ def five(lenets):
     return select(lenets, members=5)
 
 
-def test_at_every_length_entropy_wins_on_clean_test_digits(five):
+def test_at_every_length_entropy_wins_on_clean_test_digits(five, lenets):
     assert select(five, test="clean")["winner"].tolist() == ["entropy"] * 12
+    assert set(select(lenets, test="clean")["winner"]) == {"entropy"}
 
 
 def test_on_judged_digits_the_training_set_decides_unless_training_is_short(five):
@@ -125,7 +127,8 @@ def test_on_judged_digits_the_training_set_decides_unless_training_is_short(five
 def test_with_random_labels_it_loses_heavily_after_short_training_and_not_after_long(five):
     noisy = select(five, training="random labels")
     assert select(noisy, epochs=3)["high"].max() < -0.2
-    assert select(noisy, epochs=50)["low"].min() > -0.06 and select(noisy, epochs=50, test=AMBIGUOUS)["low"].min() > 0
+    assert select(noisy, epochs=50)["low"].min() > -0.06
+    assert sorted(select(noisy, epochs=50, winner="mutual information")["test"]) == sorted(AMBIGUOUS)
 
 
 def test_with_random_labels_longer_training_helps_mutual_information_and_hurts_entropy_and_the_accuracy(rows):

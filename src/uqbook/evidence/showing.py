@@ -8,7 +8,7 @@ import pandas as pd
 from uqbook.evidence import published
 from uqbook.evidence.claims import Judged, at_other_profiles, verdicts
 from uqbook.evidence.claims.cards import ON_THEIR_FIGURES
-from uqbook.evidence.intervals import select, summarise
+from uqbook.evidence.intervals import ranking, select, summarise
 from uqbook.evidence.names import display_name
 
 
@@ -52,6 +52,12 @@ def same_order(both: pd.DataFrame) -> pd.Series:
     """The rank correlation of our means with the published ones, in each group of `beside_published`."""
     groups = both.groupby(both.columns[0], sort=False)
     return pd.Series({name: part["value"].corr(part["published"], method="spearman") for name, part in groups})
+
+
+def order_by_metric(table: pd.DataFrame) -> pd.Series:
+    """The rank correlation, over an ensemble's measures, of each metric's means with the AUROC's."""
+    means = ranking(select(table, posterior="ensemble"), ["measure", "metric"]).unstack()
+    return means.corr("spearman")["auroc"].drop("auroc")
 
 
 def over_sets(table: pd.DataFrame) -> str:
