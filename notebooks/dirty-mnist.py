@@ -326,7 +326,7 @@ other_runs.show(page, "dirty-mnist.histograms", "Histograms of softmax entropy",
 
 # %% tags=["records"]
 def best_possible(x, y):
-    """For each example, the shares of the labels among all copies of its image."""
+    """For each example, the shares of the labels that its image has."""
     _, image = np.unique(x.flatten(1).numpy(), axis=0, return_inverse=True)
     counts = np.zeros((image.max() + 1, 10))
     np.add.at(counts, (image, y.numpy()), 1)
@@ -371,13 +371,13 @@ longer = ranking(select(longer, measure="AU(A)"), "epochs")
 page.glue(after_15=longer[15], after_50=longer[50])
 
 # %% [markdown]
-# All three are as accurate on it as a model can be, and their loss is close to its floor. In that sense they have
-# converged.
+# All three are nearly as accurate on it as a model can be, and their loss is within 0.1 nats of its floor. In that
+# sense they have converged.
 #
-# That does not freeze their answers on clothes, which the loss never sees. {ref}`which-paper-length` trains LeNets on
-# such digits for longer. From 15 epochs to 50, their accuracy on clean test digits stays the same. Yet the AUROC of
-# their softmax entropy against ambiguous digits falls from {glue:text}`after_15:.2f` to {glue:text}`after_50:.2f`. So
-# with the authors' 100 epochs, entropy may well do worse than in our table.
+# That does not freeze their answers on clothes, which the loss never sees. A later chapter {ref}`trains LeNets for
+# longer <which-paper-length>` on such digits. From 15 epochs to 50, their accuracy on clean test digits stays the same.
+# Yet the AUROC of their softmax entropy against ambiguous digits falls from {glue:text}`after_15:.2f` to
+# {glue:text}`after_50:.2f`. So with the authors' 100 epochs, entropy may well do worse than in our table.
 
 # %% [markdown]
 # ## The verdicts
@@ -387,9 +387,11 @@ page.glue(after_15=longer[15], after_50=longer[50])
 #
 # K01 asks for a fall of more than 0.05 in AUROC with every network. The first three runs that count left that open, so
 # we added four, a number that we fixed beforehand. Now all three networks clear the bar, but VGG-16 only just. A second
-# look gives luck a second chance, so take that one with care. K02 asks for an AUROC below 0.8 against ambiguous digits.
-# VGG-16 does better than that, and the other two networks are undecided. That verdict is for our length of training:
-# after 50 epochs the LeNets were below the bar, and we have not trained VGG-16 for so long.
+# look gives luck a second chance, so take that one with care.
+#
+# K02 asks for an AUROC below 0.8 against ambiguous digits. VGG-16 does better than that, and the other two networks are
+# undecided. That verdict is for our length of training: after 50 epochs, LeNets were below the bar, and we have not
+# trained VGG-16 for so long.
 
 # %% tags=["hide-input"]
 page.table(showing.claims_of("dirty-mnist"), caption="The paper's statements on this subject.")

@@ -83,7 +83,8 @@ grid, lines = torch.linspace(-6, 6, 481), []
 for run in range(line_runs):
     torch.manual_seed(lab.seed_of(run, 1))
     x, y = points()
-    lines.append(Ensemble([train(x, y) for _ in range(5)]).logits(grid[:, None]))
+    five = Ensemble([train(x, y) for _ in range(5)])
+    lines.append(five.logits(grid[:, None]))
 
 # %% tags=["records", "hide-cell"]
 curves = [
@@ -113,9 +114,9 @@ means = ranking(line.table, ["region", "measure"])
 page.glue(line_runs=line.table["run"].nunique(), gap=means["gap", "EU(C2)"], overlap=means["ambiguous", "EU(C2)"])
 
 # %% [markdown]
-# Look at the middle panel. Near $\pm 4$ the five entropies coincide: they measure something real, the overlap of the
-# labels. In the gap, each network's entropy has a narrow peak wherever that network happens to switch, and is near zero
-# elsewhere. Most of the gap would pass any one network's test for "familiar".
+# Look at the middle panel. Near $\pm 4$ the five entropies nearly coincide: they measure something real, the overlap of
+# the labels. In the gap, each network's entropy has a narrow peak wherever that network happens to switch, and is near
+# zero elsewhere. Most of the gap would pass any one network's test for "familiar".
 #
 # The ensemble does better. Its predictive entropy is high in both kinds of place, and its mutual information only in
 # the gap, though not in all of it. Over {glue:text}`line_runs` recorded repeats, each with new data, the mean mutual

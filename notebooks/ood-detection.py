@@ -243,10 +243,10 @@ page.glue(**showing.order_by_metric(complete_runs(stronger.table)).add_prefix("b
 # CIFAR sets. We see that too, and under the other posteriors as well. On no other training set does an EU win a pair.
 
 # %% tags=["hide-input"]
-by_pair = showing.winners(everywhere, ["dataset", "against", "posterior"])["AUROC"].unstack()
+by_pair = showing.winners(everywhere, ["dataset", "against", "posterior"])["AUROC"].str.split().str[0].unstack()
 page.table(
     by_pair.rename(index=draw.title, columns=draw.title).rename_axis(index=[None, None], columns=None),
-    caption=f"The best measure and its AUROC, by training set and OOD set. {showing.error_bars(everywhere)}",
+    caption=f"The measure with the highest AUROC, by training set and OOD set. {showing.error_bars(everywhere)}",
     source=stronger.source,
 )
 
@@ -450,9 +450,11 @@ page.figure(
 )
 
 # %% [markdown]
-# The `cpu` profile has the same arms for CIFAR-10, three runs each, and we have fixed what we expect of them. **Only
-# the unchanged ensemble is recorded, in one run.** So we cannot yet say whether real training does what sharper logits
-# do. An arm may also differ merely because it fits its images less well, so the table shows the fit.
+# The `cpu` profile has the same arms for CIFAR-10, three runs each, and we have fixed what we expect of them. Entropy's
+# lead against CIFAR-100 is the primary outcome: against SVHN, the runs differ so much that three could show only a very
+# large change. **Only the unchanged ensemble is recorded, in one run.** So we cannot yet say whether real training does
+# what sharper logits do. An arm may also differ merely because it fits its images less well, so the table shows the
+# fit.
 
 # %% tags=["hide-input"]
 recorded_arms = [records.described(name) for name in factors.TABLES if name in records.names(records.DESCRIBED)]

@@ -20,7 +20,7 @@ from uqbook.evidence.scoring import AUROC, measure_table, separate
 TABLES = [f"ood-detection.{topic}" for topic in ("base", "length", "optimiser", "network")]
 SHARPER = 2.5
 ARM = ("arm", "optimiser", "epochs", "factor")
-# Each is judged by itself, since the scores against SVHN change far more from run to run.
+# Each is judged by itself, and the first is primary: the scores against SVHN change far more from run to run.
 AGAINST = ["cifar100", "svhn"]
 LEAD, AGREEMENT = "lead", "rank-correlation"
 
