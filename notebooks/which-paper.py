@@ -438,7 +438,7 @@ page.table(
 # It does: after clean training the large lead is gone. We had expected entropy to win there. It does so on clean and on
 # filtered digits, but on the unfiltered ones of this table the contest is open.
 #
-# Now compare the last three rows. Mutual information scores much the same with all three networks. The ResNets' lead is
+# Now compare the last three rows. Mutual information changes little from one network to the next. The ResNets' lead is
 # larger mostly because their *entropy* does worse, which is the failure that Kirsch et al. warn of. We cannot say
 # whether the architecture or the optimiser is the cause, since we changed both.
 #

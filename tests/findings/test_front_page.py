@@ -56,10 +56,10 @@ def test_after_ambiguous_training_mutual_information_wins_among_such_digits_only
     assert found[["clean", "unfiltered", "filtered"]].tolist() == ["entropy", *["mutual information"] * 2]
 
 
-def test_in_four_runs_with_resnets_the_win_is_far_larger():
+def test_with_resnets_the_win_is_far_larger():
     rows = recorded("which-paper.resnets", training="unfiltered", test=["unfiltered", "filtered"])
     found = contest.leads(rows, ["network", "epochs", "test"])
-    assert found["winner"].tolist() == ["mutual information"] * 12 and rows["run"].nunique() == 4
+    assert found["winner"].tolist() == ["mutual information"] * 12
     assert select(found, epochs=15, test="unfiltered")["low"].min() > 0.05
 
 

@@ -249,14 +249,18 @@ def test_with_resnets_mutual_information_wins_on_every_kind_of_ambiguous_digit_a
     assert select(dirty, test="clean")["value"].between(-0.01, 0).all()
 
 
-def test_resnets_lead_by_far_more_than_lenets_and_mostly_because_entropy_loses(rows):
-    deep = rows("which-paper.resnets", **contest.PRIMARY)
-    both = pd.concat([rows("which-paper.primary", **contest.PRIMARY, run=deep["run"].unique().tolist()), deep])
+@pytest.mark.parametrize("network", ["plain", "capped"])
+@pytest.mark.parametrize("test", AMBIGUOUS)
+def test_resnets_lead_by_far_more_than_lenets_and_mostly_because_entropy_loses(rows, network, test):
+    cell = contest.PRIMARY | {"test": test}
+    deep = rows("which-paper.resnets", **cell)
+    both = pd.concat([rows("which-paper.primary", **cell, run=deep["run"].unique().tolist()), deep])
     both = both[["network", "measure", "metric", "run", "resample", "value"]]
-    for network in ["plain", "capped"]:
-        change = difference(both, network, "lenet", "network")
-        assert summarise(difference(change, INFORMATION, ENTROPY), "metric")["low"].item() > 0.05
-        assert -ranking(change)[ENTROPY] > 2 * abs(ranking(change)[INFORMATION])
+    change = difference(both, network, "lenet", "network").drop(columns="differences")
+    lenets = contest.leads(rows("which-paper.primary", **cell), ["test"])["value"].item()
+    assert summarise(difference(change, INFORMATION, ENTROPY), "metric")["low"].item() > lenets
+    found = summarise(change, "measure").set_index("measure")
+    assert found["high"][ENTROPY] < 0 and -found["value"][ENTROPY] > 2 * abs(found["value"][INFORMATION])
 
 
 def test_resnets_need_ambiguous_training_and_the_cap_is_an_open_question(rows, resnets):
