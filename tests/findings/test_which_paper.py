@@ -246,7 +246,8 @@ def resnets(rows):
 def test_with_resnets_mutual_information_wins_on_every_kind_of_ambiguous_digit_and_is_close_on_clean_ones(resnets):
     dirty = select(resnets, training="unfiltered")
     assert select(dirty, test=[*AMBIGUOUS, "halves"])["winner"].tolist() == ["mutual information"] * 18
-    assert select(dirty, test="clean")["value"].between(-0.01, 0).all()
+    clean = select(dirty, test="clean")
+    assert sorted(clean["winner"]) == ["entropy"] * 5 + ["level"] and clean["value"].abs().max() < 0.01
 
 
 @pytest.mark.parametrize("network", ["plain", "capped"])
@@ -264,11 +265,14 @@ def test_resnets_lead_by_far_more_than_lenets_and_mostly_because_entropy_loses(r
 
 
 def test_resnets_need_ambiguous_training_and_the_cap_is_an_open_question(rows, resnets):
-    winners = select(resnets, training="clean").set_index("test")["winner"]
-    assert winners[["clean", "filtered", "unfiltered"]].tolist() == ["entropy", "entropy", "inconclusive"]
-    assert select(resnets, training="clean")["high"].max() < 0.05
+    assert select(resnets, training="clean")["winner"].tolist() == ["entropy"] * 4
     judged = as_expectations(contest.FOR_RESNETS + contest.FOR_CONTROLS, rows("which-paper.resnets"))
-    assert judged["verdict"].tolist() == ["holds", "holds", "inconclusive", "inconclusive", "holds"]
+    assert judged["verdict"].tolist() == ["holds", "holds", "inconclusive", "holds", "holds"]
+
+
+def test_the_resnets_have_the_runs_that_were_planned():
+    deep = records.described("which-paper.resnets")
+    assert deep.table["run"].nunique() == deep.sizes["contest-resnets"]["runs"]
 
 
 @pytest.fixture(scope="module")
@@ -283,8 +287,7 @@ def test_on_the_map_mutual_information_needs_ambiguous_training_and_test_digits_
     assert won["model"].str.split().str[0].astype(int).min() == 5
     local = the_map[the_map["model"].str.contains("Laplace|dropout")]
     assert len(local) == 16 and set(local["winner"]) == {"entropy"}
-    small = the_map[the_map["model"].str.contains("LeNet")]
-    assert set(select(small, training=["clean", "random labels"])["winner"]) == {"entropy"}
+    assert set(select(the_map, training=["clean", "random labels"])["winner"]) == {"entropy"}
 
 
 def test_the_maps_cells_for_laplace_are_the_sweeps(rows, the_map):
