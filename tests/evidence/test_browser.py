@@ -28,6 +28,14 @@ def test_the_mean_over_four_sets_stands_beside_the_published_mean(browse):
     assert (shown["published"] - shown["ours"]).tolist() == pytest.approx([0.1] * len(shown))
 
 
+def test_a_run_that_only_one_set_has_stays_out_of_the_mean_over_the_sets(browse):
+    rows = pd.DataFrame({"dataset": ["cifar10", "cifar100", "cifar10"], "run": [0, 0, 1], "value": [0.9, 0.5, 0.8]})
+    rows = rows.assign(task="misclassification", metric="auroc", measure="AU(C)", posterior="ensemble", resample=0)
+    shown = browse("misclassification", rows.assign(predictor="single")).set_index("dataset")
+    assert shown["ours"].to_dict() == pytest.approx({"CIFAR-10": 0.85, "CIFAR-100": 0.5, browser.MEAN: 0.7})
+    assert shown["published"][browser.MEAN] == pytest.approx(shown["published"].drop(browser.MEAN).mean())
+
+
 @pytest.mark.parametrize(("stored_as", "mean"), [(2, 0.85), (1, 0.4)])
 def test_it_leaves_out_the_runs_that_the_cards_leave_out(browse, stored_as, mean):
     rows = pd.DataFrame({"run": range(5), "value": [0.1, 0.1, 0.1, 0.8, 0.9]})

@@ -1,6 +1,7 @@
 """Words and small tables about recorded results, for the chapters to show."""
 
 import functools
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -15,11 +16,29 @@ from uqbook.evidence.names import display_name
 def error_bars(table: pd.DataFrame) -> str:
     """A sentence that says what the intervals of `summarise(table, ...)` mean."""
     runs, resamples = table["run"].nunique(), table["resample"].max()
+    if "dataset" in table and table.groupby("dataset")["run"].nunique().nunique() > 1:
+        single = "and for one run from resamples of the inputs" if resamples else "where there are several"
+        return f"{runs_on_each_set(table)} Intervals are 95%, for the mean of the runs {single}."
     if runs > 1:
         return f"Intervals are 95% for the mean of {runs} independent runs."
     if resamples:
         return f"Intervals are 95% from {resamples} bootstrap resamples of the inputs, in one run."
     return "One run, without intervals."
+
+
+def runs_on_each_set(table: pd.DataFrame) -> str:
+    """A sentence that counts the runs. They are recorded one training set at a time, so the counts may differ."""
+    runs = table.groupby("dataset", sort=False)["run"].nunique()
+    counts = [
+        f"{'one run' if number == 1 else f'{number} runs'} on {_listed(sets.index)}"
+        for number, sets in reversed(list(runs.groupby(runs)))
+    ]
+    return f"From {', and '.join(counts)}."
+
+
+def _listed(names: Iterable[str]) -> str:
+    *others, last = map(display_name, names)
+    return f"{', '.join(others)}{' and ' * bool(others)}{last}"
 
 
 def plus_minus(summary: pd.DataFrame, digits: int = 3) -> pd.Series:
@@ -62,8 +81,7 @@ def order_by_metric(table: pd.DataFrame) -> pd.Series:
 
 def over_sets(table: pd.DataFrame) -> str:
     """A sentence that names the training sets of a mean, and one on its intervals."""
-    *others, last = map(display_name, table["dataset"].unique())
-    return f"The mean over {', '.join(others)}{' and ' * bool(others)}{last}. {error_bars(table)}"
+    return f"The mean over {_listed(table['dataset'].unique())}. {error_bars(table)}"
 
 
 def nearness(table: pd.DataFrame, by: list[str]) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from uqbook.evidence import published, records
 from uqbook.evidence.claims import official_corruptions, repeated_runs
 from uqbook.evidence.claims.active_learning import ROUNDS
 from uqbook.evidence.contest import PRIMARY
-from uqbook.evidence.intervals import summarise
+from uqbook.evidence.intervals import complete_runs, summarise
 from uqbook.evidence.names import NAMES, display_name
 
 MENUS = ["task", "metric", "posterior", "architecture", "dataset", "against", "predictor", "severity", "setting"]
@@ -154,7 +154,8 @@ def _summary(table: pd.DataFrame) -> pd.DataFrame:
         means = [rows.assign(against=MEAN)]
     if table["task"].iloc[0] != "active-learning":
         several = rows.groupby("architecture")["dataset"].transform("nunique") > 1
-        means.append((means[0] if means else rows)[several].assign(dataset=MEAN))
+        # A run that only some sets have would count as a mean over all of them.
+        means.append(complete_runs((means[0] if means else rows)[several]).assign(dataset=MEAN))
     rows = pd.concat([rows, *means], ignore_index=True)
     theirs = rows.groupby(keys, sort=False)["published"].mean(skipna=False).reset_index()
     return summarise(rows, keys).dropna(subset="value").merge(theirs)
