@@ -196,9 +196,9 @@ page.figure(
 #
 # ## Three runs on CIFAR-10
 #
-# The networks are the weaker ones of {ref}`posterior-samples`. Each run attacks {glue:text}`images` test images at the
-# paper's strength. FGSM fools the ensemble's first member on {glue:text}`fgsm_success:.0%` of those that it had
-# right, and PGD on {glue:text}`pgd_success:.0%`.
+# Now the {ref}`recorded networks <posterior-samples-recorded>`. Each run attacks {glue:text}`images` test images at the
+# paper's strength. FGSM fools the ensemble's first member on {glue:text}`fgsm_success:.0%` of those that it had right,
+# and PGD on {glue:text}`pgd_success:.0%`.
 
 # %% tags=["hide-input"]
 shown, shown_bins = records.described("adversarial", "cifar10"), records.described("adversarial.histograms", "cifar10")
@@ -236,7 +236,7 @@ page.figure(
 # %% tags=["hide-input"]
 auroc = select(recorded, metric="auroc")
 captions = {
-    "fgsm": "FGSM. Only the ensemble detects it well, and best with an epistemic measure.",
+    "fgsm": "FGSM. Every posterior notices it, and the ensemble best. There, entropy and mutual information are close.",
     "pgd": "PGD. With Laplace and dropout, every measure is far worse than a coin toss, which is the solid line.",
 }
 for method, caption in captions.items():
@@ -251,10 +251,10 @@ page.glue(reverse=means["ensemble", "EU(B3)"], information=means["ensemble", "EU
 page.glue(entropy=means["ensemble", "TU(B/C2)"], local=means[["laplace", "dropout"]].max())
 
 # %% [markdown]
-# Here, at last, the epistemic measures win. Against PGD the ensemble's entropy scores {glue:text}`entropy:.2f`, its
-# mutual information {glue:text}`information:.2f`, and EU(B3) {glue:text}`reverse:.2f`. The attack makes one member
-# nearly rule out a class that others believe in. Mutual information is bounded, and barely feels how extreme that
-# member is. EU(B3) has the member's probability in the denominator, and grows without bound
+# Against PGD, at last, the epistemic measures win, though none is a good detector. The ensemble's entropy scores
+# {glue:text}`entropy:.2f`, its mutual information {glue:text}`information:.2f`, and EU(B3) {glue:text}`reverse:.2f`.
+# The attack makes one member nearly rule out a class that others believe in. Mutual information is bounded, and barely
+# feels how extreme that member is. EU(B3) has the member's probability in the denominator, and grows without bound
 # ({ref}`nine-measures-infinite`).
 #
 # With a local posterior, the best of all 17 measures scores {glue:text}`local:.2f`. A filter that rejects uncertain
@@ -283,12 +283,12 @@ for method in ["fgsm", "pgd"]:
 # %% [markdown]
 # ## Across the training sets
 #
-# Now the {ref}`stronger networks <posterior-samples-stronger>`. We have **one run** on each training set, so this
-# section has no intervals, and a small gap may be luck. The paper's values are at hand for FGSM against the ensemble.
+# The paper's values are at hand for FGSM against the ensemble, as a mean over the four training sets. So far only **one
+# run** of ours is complete on all four. So our means have no intervals, and a small gap may be luck.
 
 # %% tags=["hide-input"]
-stronger = records.counted("adversarial")
-everywhere = complete_runs(select(stronger.table, metric="auroc"))
+on_all = records.counted("adversarial")
+everywhere = complete_runs(select(on_all.table, metric="auroc"))
 both = showing.beside_published(everywhere, "task")
 page.figure(
     draw.with_published(both, "task"),
@@ -296,7 +296,7 @@ page.figure(
     "on Tiny-ImageNet. "
     f"{showing.over_sets(everywhere)}",
     alt="The AUROC of 17 measures for FGSM against an ensemble: ours as filled marks, the paper's as hollow.",
-    source=f"{stronger.source} {published.CREDIT}",
+    source=f"{on_all.source} {published.CREDIT}",
 )
 page.glue(same_order=showing.same_order(both)["fgsm"])
 
@@ -306,20 +306,22 @@ page.glue(same_order=showing.same_order(both)["fgsm"])
 # blame. First, both attacks under every posterior.
 
 # %% tags=["hide-input"]
-best = showing.winners(select(everywhere, task=["fgsm", "pgd"]), ["task", "dataset", "posterior"])["AUROC"]
+attacked = select(on_all.table, task=["fgsm", "pgd"], metric="auroc")
+best = showing.winners(attacked, ["task", "dataset", "posterior"])["AUROC"]
 page.table(
     best.unstack(sort=False).rename(index=draw.title, columns=draw.title).rename_axis([None, None]),
-    caption=f"The best measure and its AUROC, by attack, training set and posterior. {showing.error_bars(everywhere)}",
-    source=stronger.source,
+    caption="The best measure and its AUROC, by attack, training set and posterior. "
+    f"{showing.runs_on_each_set(attacked)}",
+    source=on_all.source,
 )
 
 # %% [markdown]
-# All three posteriors now detect FGSM. The victim's own entropy, AU(A), notices it by itself, though less well on
-# Tiny-ImageNet.
+# All three posteriors detect FGSM on every set. The victim's own entropy, AU(A), notices it by itself, though less well
+# on Tiny-ImageNet.
 #
 # Under PGD, Laplace and dropout are far below chance on every training set, and the ensemble's best measure is EU(B3).
-# How well it does varies much, and on CIFAR-10 the signal is fainter than with the weaker networks. On Tiny-ImageNet
-# even the ensemble's average grows more certain, so its entropy is worse than a coin toss. The means below hide that.
+# How well it does varies much. On Tiny-ImageNet even the ensemble's average grows more certain, so its entropy is worse
+# than a coin toss. The means below hide that.
 
 # %% tags=["hide-input"]
 page.figure(
@@ -327,14 +329,14 @@ page.figure(
     caption="PGD. The victim's own entropy, AU(A), is at or near the far left, so it does well in the flipped task. "
     f"{showing.over_sets(everywhere)}",
     alt="The AUROC of 17 measures against PGD, averaged over the training sets, in one panel for each posterior.",
-    source=stronger.source,
+    source=on_all.source,
 )
-rises = complete_runs(select(stronger.table, metric="mean-rise"))
+rises = complete_runs(select(on_all.table, metric="mean-rise"))
 page.table(
     showing.crosstab(rises, ["task", "measure"], "posterior", digits=2).rename(columns=draw.title),
     caption="How far an attack raises the single model's entropy, AU(A), and the average's, AU(B), in nats. "
     f"{showing.over_sets(rises)}",
-    source=stronger.source,
+    source=on_all.source,
 )
 
 # %% [markdown]
@@ -382,48 +384,48 @@ other_runs.show(page, "adversarial.strengths", "FGSM at several strengths", by_s
 
 # %% [markdown]
 # On CIFAR-10, FGSM at 8/255 fools the paper's network on {glue:text}`their_success:.0%` of the images that it had
-# right. It fools our {ref}`stronger network <posterior-samples-stronger>` on {glue:text}`at_eight:.0%`. Even at 1/255,
-# the smallest step that a pixel can take, it succeeds on {glue:text}`at_one:.0%`. Here is the whole sweep, and for
-# each training set the strength whose rate of success comes nearest to the paper's.
+# right. It fools ours on {glue:text}`at_eight:.0%`. Even at 1/255, the smallest step that a pixel can take, it succeeds
+# on {glue:text}`at_one:.0%`. Here is the whole sweep, and for each training set the strength whose rate of success
+# comes nearest to the paper's.
 
 # %% tags=["hide-input"]
-stronger = records.counted("adversarial.strengths")
-areas = summarise(select(stronger.table, metric="auroc"), ["dataset", "measure", "strength"])
+on_all = records.counted("adversarial.strengths")
+areas = summarise(select(on_all.table, metric="auroc"), ["dataset", "measure", "strength"])
 page.figure(
     draw.curves(areas, "strength", "dataset", draw.BEST_KNOWN, ("Strength", "AUROC")),
     caption="Mutual information notices weak attacks better than entropy does. Entropy nearly catches up at a strength "
     "of 8 out of 255, except on Tiny-ImageNet. "
-    f"{showing.error_bars(stronger.table)}",
+    f"{showing.error_bars(on_all.table)}",
     alt="The AUROC of three measures against the strength of FGSM, in one panel for each training set.",
-    source=stronger.source,
+    source=on_all.source,
 )
-fooled = ranking(select(stronger.table, dataset="cifar10", metric="success"), "strength")
+fooled = ranking(select(on_all.table, dataset="cifar10", metric="success"), "strength")
 page.glue(their_success=published.fgsm_success("cifar10"), at_eight=fooled[8], at_one=fooled[1])
-nearest = published.nearest_attack(stronger.table)
+nearest = published.nearest_attack(on_all.table)
 rates = select(nearest, metric="success").groupby("dataset")[["strength", "value"]].mean()
 rates = rates.astype({"strength": int}).assign(paper=rates.index.map(published.fgsm_success))
 page.table(
     rates.set_axis(["Strength", "Our rate", "The paper's, at 8"], axis=1).rename(index=draw.title).rename_axis(None),
     caption="The share of FGSM attacks that succeed, at the strength where ours is nearest to the paper's.",
     digits=2,
-    source=f"{stronger.source} {published.CREDIT}",
+    source=f"{on_all.source} {published.CREDIT}",
 )
 compared = {
-    "Their strength": select(stronger.table, strength=8).assign(task="fgsm"),
+    "Their strength": select(on_all.table, strength=8).assign(task="fgsm"),
     "Nearest success": nearest,
 }
 page.table(
     pd.concat({name: showing.nearness(rows, ["dataset"]) for name, rows in compared.items()}),
-    caption="The stronger ensembles under FGSM, beside the paper's. AUROC is the mean of the 17 measures, Lead is "
+    caption="Our ensembles under FGSM, beside the paper's. AUROC is the mean of the 17 measures, Lead is "
     "entropy's over mutual information, and Order is the rank correlation with the paper.",
-    source=f"{stronger.source} {published.CREDIT}",
+    source=f"{on_all.source} {published.CREDIT}",
 )
 
 # %% [markdown]
-# These are single runs. At the paper's strength, our mutual information is level with entropy or slightly ahead, and on
-# Tiny-ImageNet far ahead. In the paper it is behind on every set. At the weakest strength, ours is far ahead on all
-# four. So the size of its lead depends on the strength. On CIFAR-100 and Tiny-ImageNet we can match the paper's rate of
-# success, and that does not bring the paper's order. We have not found the reason.
+# At the paper's strength, our mutual information is level with entropy or slightly ahead, and on Tiny-ImageNet far
+# ahead. In the paper it is behind on every set. At the weakest strength, ours is far ahead on all four. So the size of
+# its lead depends on the strength. On CIFAR-100 and Tiny-ImageNet we can match the paper's rate of success, and that
+# does not bring the paper's order. We have not found the reason.
 
 # %% [markdown]
 # ## The verdicts
@@ -521,10 +523,10 @@ for setting in study.settings[:3]:
 # ## The answer
 #
 # **Against PGD, only when some samples escape the attack.** An ensemble with one attacked member noticed it, best
-# through an epistemic measure. Laplace and dropout grew *more* certain. With stronger networks that held in one run on
-# each training set, though on CIFAR-10 the ensemble's signal was much weaker.
+# through an epistemic measure. Laplace and dropout grew *more* certain. That held on all four training sets, though the
+# ensemble's signal could be faint.
 #
-# FGSM is cruder. With the weaker networks only the ensemble noticed it well; with the stronger, every posterior did.
+# FGSM is cruder. At the paper's strength, every posterior noticed it.
 #
 # Our attacker knew one network and nothing of the detector. One who attacks the whole ensemble is untested here, so do
 # not take any of these measures as protection.

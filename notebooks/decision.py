@@ -554,16 +554,16 @@ page.table(
 )
 
 # %% [markdown]
-# The other three training sets of {ref}`the stronger networks <posterior-samples-stronger>` have five times as many
-# test images, and decide more. They too have one run each.
+# The other three training sets of {ref}`the recorded networks <posterior-samples-recorded>` have five times as many
+# test images, and decide more.
 
 # %% tags=["hide-input"]
-stronger = {name: records.counted(name) for name in decision_expectations.EXPECTATIONS}
-everywhere = {name: select(record.table, posterior="ensemble") for name, record in stronger.items()}
+on_all = {name: records.counted(name) for name in decision_expectations.EXPECTATIONS}
+everywhere = {name: select(record.table, posterior="ensemble") for name, record in on_all.items()}
 page.table(
     decision_expectations.on_each_set(everywhere).rename(columns=title).reset_index(),
-    caption="The same expectations, on an ensemble for each training set.",
-    source=stronger["decision"].source,
+    caption=f"The same expectations, for each training set's ensembles. {showing.error_bars(everywhere['decision'])}",
+    source=on_all["decision"].source,
 )
 heated = select(everywhere["decision.temperature"], dataset="tiny-imagenet")
 scaled = ranking(select(heated, metric="auroc", measure="EU(C2)"), "scaling")

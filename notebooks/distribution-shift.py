@@ -145,9 +145,9 @@ page.figure(
 )
 
 # %% [markdown]
-# ## The recorded run
+# ## On CIFAR-10
 #
-# The networks are the weaker ones of {ref}`posterior-samples`. The damaged images are a stand-in, with
+# Now the {ref}`recorded networks <posterior-samples-recorded>`. The damaged images are a stand-in, with
 # {glue:text}`images` test images for each corruption and severity.
 
 # %% tags=["hide-input"]
@@ -168,13 +168,13 @@ entropy = ranking(select(recorded, posterior="ensemble", measure="TU(B/C2)"), "s
 page.glue(mild_accuracy=accuracy[1], severe_accuracy=accuracy[5], mild=entropy[1], severe=entropy[5])
 
 # %% [markdown]
-# The warning is faint beside the harm. From severity 1 to 5, the ensemble's accuracy falls from
-# {glue:text}`mild_accuracy:.0%` to {glue:text}`severe_accuracy:.0%`. The AUROC of its entropy rises only from
-# {glue:text}`mild:.2f` to {glue:text}`severe:.2f`.
+# The harm comes before a clear warning. At severity 1, the ensemble's accuracy has already fallen to
+# {glue:text}`mild_accuracy:.0%`, and its entropy has an AUROC of only {glue:text}`mild:.2f`. At severity 5 these are
+# {glue:text}`severe_accuracy:.0%` and {glue:text}`severe:.2f`.
 #
-# The paper finds that an ensemble's EU is ahead at severities 2 to 4. We do not, nor in one run with
-# {ref}`stronger networks <posterior-samples-stronger>`, though their warning is much clearer. Our stand-in may be the
-# reason.
+# The paper finds that an ensemble's EU is ahead at severities 2 to 4. In each of our runs, every EU is behind the
+# entropy there. Our stand-in may be the reason. The verdict below is still inconclusive, since its interval is widened
+# for the many measures that it compares, and three runs leave that very wide.
 #
 # Here are all 17 measures at the highest severity.
 
@@ -321,8 +321,8 @@ for name, after in {"Shuffled": shuffled, "As stored": stored}.items():
 # %% [markdown]
 # ## The answer
 #
-# **It depends on the damage.** With an ensemble, aleatoric uncertainty noticed fog and blur first, and epistemic
-# uncertainty noticed noise. If you do not know what to expect, watch their sum, TU(B/C2).
+# **It depends on the damage.** With an ensemble on CIFAR-10, aleatoric uncertainty noticed fog and blur first, and
+# epistemic uncertainty noticed noise. If you do not know what to expect, watch their sum, TU(B/C2).
 #
 # For one image, no measure was a reliable alarm for every kind of damage. Average it over many, as the last exercise
 # does. These corruptions are a stand-in; the official CIFAR-10-C is untested here.

@@ -151,19 +151,19 @@ page.figure(
 # ## Across the training sets
 #
 # Photographs give many more errors to learn from. Here is the paper's summary for ensembles, beside that of our
-# {ref}`stronger networks <posterior-samples-stronger>`. We have **one run** on each training set, so this section has
-# no intervals, and a small gap may be luck.
+# {ref}`recorded networks <posterior-samples-recorded>`. So far only **one run** is complete on all four training sets.
+# So the means of this section have no intervals, and a small gap may be luck.
 
 # %% tags=["hide-input"]
-stronger = records.counted("misclassification")
-everywhere = complete_runs(select(stronger.table, metric="auroc"))
+on_all = records.counted("misclassification")
+everywhere = complete_runs(select(on_all.table, metric="auroc"))
 both = showing.beside_published(select(everywhere, posterior="ensemble"), "predictor")
 page.figure(
     draw.with_published(both, "predictor"),
     caption=f"Our AUROCs are lower, and most of all those of the epistemic measures. {showing.over_sets(everywhere)}",
     alt="The AUROC of 17 measures for an ensemble's errors, in one panel for each predictor: ours as filled marks, the "
     "paper's as hollow.",
-    source=f"{stronger.source} {published.CREDIT}",
+    source=f"{on_all.source} {published.CREDIT}",
 )
 page.glue(shortfall=(both["published"] - both["value"]).mean(), **showing.same_order(both).add_suffix("_order"))
 
@@ -178,12 +178,12 @@ page.glue(shortfall=(both["published"] - both["value"]).mean(), **showing.same_o
 
 # %% tags=["hide-input"]
 page.table(
-    showing.winners(complete_runs(stronger.table), ["posterior", "predictor"]),
+    showing.winners(complete_runs(on_all.table), ["posterior", "predictor"]),
     caption="The best measure and its score under each metric. Many of these wins are very narrow. "
     f"{showing.over_sets(everywhere)}",
-    source=stronger.source,
+    source=on_all.source,
 )
-page.glue(**showing.order_by_metric(complete_runs(stronger.table)).add_prefix("by_"))
+page.glue(**showing.order_by_metric(complete_runs(on_all.table)).add_prefix("by_"))
 
 # %% [markdown]
 # By AUROC, row A wins under Laplace and dropout, whose predictors all stay close to the single model. For an ensemble,
@@ -195,8 +195,8 @@ page.glue(**showing.order_by_metric(complete_runs(stronger.table)).add_prefix("b
 #
 # ## Three runs on CIFAR-10
 #
-# To tell a gap from luck, we need several runs. We have three on CIFAR-10, with the weaker networks of
-# {ref}`posterior-samples`. First the ensemble under each predictor, with our four measures and then with all 17.
+# To tell a gap from luck, we need several runs, and CIFAR-10 has three. First the ensemble under each predictor, with
+# our four measures and then with all 17.
 
 # %% tags=["hide-input"]
 shown = records.described("misclassification", "cifar10")
@@ -212,7 +212,8 @@ page.figure(
 )
 page.figure(
     draw.by_measure(summary, "predictor"),
-    caption="Row A leads when the single model predicts, and falls behind when the average or a sampled model does. "
+    caption="TU(A2) and TU(A3) lead when the single model predicts. Row A falls behind when the average or a sampled "
+    "model does. "
     "A dotted line marks the best. "
     f"{showing.error_bars(recorded)}",
     alt="The AUROC of 17 measures for an ensemble on CIFAR-10, in one panel for each predictor.",
@@ -220,13 +221,16 @@ page.figure(
 )
 single, average = (ranking(select(ensemble, predictor=name)) for name in ["single", "average"])
 page.glue(single_tu=single["TU(A3)"], single_eu=single["EU(A3)"], single_au=single["AU(A)"])
+page.glue(single_b2=single["TU(B/C2)"])
 page.glue(average_b2=average["TU(B/C2)"], average_a3=average["TU(A3)"])
 
 # %% [markdown]
-# The framework's idea works. For the single model's errors, TU(A3) scores {glue:text}`single_tu:.3f` and EU(A3), the
-# paper's winner, {glue:text}`single_eu:.3f`. The model's own entropy, AU(A), reaches only {glue:text}`single_au:.3f`:
-# it pays to ask the other members. When the average predicts, TU(A3) drops to {glue:text}`average_a3:.3f`, and the
-# average's own entropy, TU(B/C2), leads with {glue:text}`average_b2:.3f`.
+# The framework's idea works. For the single model's errors, TU(A3) scores {glue:text}`single_tu:.3f`. The model's own
+# entropy, AU(A), reaches only {glue:text}`single_au:.3f`: it pays to ask the other members. The paper's winner, EU(A3),
+# scores {glue:text}`single_eu:.3f`, about as much as the average's entropy, TU(B/C2), at {glue:text}`single_b2:.3f`.
+#
+# When the average predicts, TU(A3) drops to {glue:text}`average_a3:.3f`, and TU(B/C2) leads with
+# {glue:text}`average_b2:.3f`. So the wrong row costs little for one member's errors, and more for the average's.
 #
 # ### The local posteriors
 #
@@ -246,7 +250,7 @@ page.glue(local_gain=(means.max(axis=1) - means["AU(A)"]).max())
 
 # %% [markdown]
 # Some measure of row A does win, whatever predicts, because all three predictors stay close to one network. But look at
-# AU(A), which needs no samples at all. It is as good as the winner to within {glue:text}`local_gain:.4f`. For finding
+# AU(A), which needs no samples at all. It is as good as the winner to within {glue:text}`local_gain:.3f`. For finding
 # errors, these samples add next to nothing.
 #
 # ### Other architectures
@@ -271,8 +275,8 @@ page.figure(
 )
 
 # %% [markdown]
-# The three architectures order the measures in a similar way. These ensembles are small and briefly trained, and
-# every EU is behind, as it was early in the training of {ref}`posterior-samples`.
+# The three architectures order the measures in a similar way, with every EU behind. These ensembles are small and
+# briefly trained, and come from an earlier study that decides no verdict.
 #
 # (misclassification-baseline)=
 # ## A score that the paper leaves out
@@ -308,16 +312,16 @@ page.table(
 )
 
 # %% [markdown]
-# Those are the three runs on CIFAR-10. With the stronger networks, it again beats all 17 for every ensemble.
+# That was CIFAR-10. On the other training sets, too, it beats all 17 for every ensemble.
 
 # %% tags=["hide-input"]
-stronger_plain, each_set = records.counted("misclassification.baseline"), [*cells, "dataset"]
-best = ranking(everywhere, [*each_set, "measure"]).groupby(each_set).max()
+plain_on_all, each_set = records.counted("misclassification.baseline"), [*cells, "dataset"]
+best = ranking(select(on_all.table, metric="auroc"), [*each_set, "measure"]).groupby(each_set).max()
 page.table(
-    (ranking(stronger_plain.table, each_set) - best).unstack().rename(columns=draw.title).rename_axis(columns=None),
+    (ranking(plain_on_all.table, each_set) - best).unstack().rename(columns=draw.title).rename_axis(columns=None),
     caption="The AUROC of the predicted class's probability minus that of the best of the 17, on each training set. "
-    f"{showing.error_bars(everywhere)}",
-    source=stronger_plain.source,
+    f"{showing.runs_on_each_set(plain_on_all.table)}",
+    source=plain_on_all.source,
 )
 
 # %% tags=["remove-input"]
@@ -424,10 +428,9 @@ print(f"This score: {ours:.3f}. The best of the 17: {best:.3f}.")
 # **With an ensemble on CIFAR-10, one that looks at the model that predicts.** Among the 17:
 #
 # - For one member of an ensemble, TU(A3), which asks how far the others are from it. EU(A3), the paper's winner, came
-#   close behind. In one run on each of the four training sets, TU(A3) was narrowly ahead of TU(B/C2) on three, and
-#   behind it on Tiny-ImageNet.
+#   close behind. TU(A3) was narrowly ahead of TU(B/C2) on three training sets, and behind it on Tiny-ImageNet.
 # - For an ensemble's average, its entropy, TU(B/C2).
-# - Under Laplace or dropout, the single model's entropy, AU(A), is as good as any.
+# - Under Laplace or dropout, the single model's entropy, AU(A), is about as good as any.
 #
 # But if finding errors is all that you need, try the probability of the predicted class first. With an ensemble it did
 # better than all of them.

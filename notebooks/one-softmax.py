@@ -324,7 +324,7 @@ figure_2(live[".histograms"], "The same recipe, the same data and the same OOD i
 # %% [markdown]
 # The paper trains 25 members each of Wide-ResNet-28-10 {cite:p}`zagoruyko2016` and VGG-16 on CIFAR-10, and shows them
 # SVHN. Our recorded run, which the rest of this chapter uses, has {glue:text}`members` members of two smaller networks.
-# One is the {ref}`small ResNet <posterior-samples-stronger>` of the last part, whose members classify
+# One is the {ref}`small ResNet <posterior-samples-recorded>` of the last part, whose members classify
 # {glue:text}`resnet_accuracy:.1%` of the test images correctly. The other is a VGG-16 at a quarter of its width, at
 # {glue:text}`vgg_accuracy:.1%`. There is one ensemble of each, so the intervals behind the verdicts cover the luck of
 # the images, and not that of training. These networks replace much weaker ones, whose seeds they share.

@@ -171,17 +171,17 @@ page.figure(
 # %% [markdown]
 # ## Across the training sets
 #
-# One easy pair of data sets proves little. The paper trains on CIFAR-10, CIFAR-100 {cite:p}`krizhevsky2009`, SVHN
-# {cite:p}`netzer2011` and Tiny-ImageNet {cite:p}`le2015` in turn, and takes the other three as OOD. We did the same
-# with our {ref}`stronger networks <posterior-samples-stronger>`; only the paper's extra OOD set, LSUN {cite:p}`yu2015`,
-# is missing. There is **one run** on each training set, so this section has no intervals, and a small gap may be luck.
+# One easy pair of data sets proves little. The paper trains on CIFAR-10, CIFAR-100, SVHN and Tiny-ImageNet in turn, and
+# takes the other three as OOD. We did the same with our {ref}`recorded networks <posterior-samples-recorded>`; only the
+# paper's extra OOD set, LSUN {cite:p}`yu2015`, is missing.
 #
 # The paper sums up by averaging over the pairs of sets. Here are its ensembles and ours, averaged over the pairs for
-# which we have both values.
+# which we have both values. So far only **one run** is complete on all four training sets. So this mean has no
+# intervals, and a small gap may be luck.
 
 # %% tags=["hide-input"]
-stronger = records.counted("ood-detection")
-everywhere = complete_runs(select(stronger.table, metric="auroc"))
+on_all = records.counted("ood-detection")
+everywhere = complete_runs(select(on_all.table, metric="auroc"))
 both = showing.beside_published(select(everywhere, posterior="ensemble"), "posterior")
 page.figure(
     draw.with_published(both, "posterior"),
@@ -189,7 +189,7 @@ page.figure(
     "AU(B). "
     f"{showing.over_sets(everywhere)}",
     alt="The AUROC of 17 measures for OOD detection with an ensemble: ours as filled marks, the paper's as hollow.",
-    source=f"{stronger.source} {published.CREDIT}",
+    source=f"{on_all.source} {published.CREDIT}",
 )
 page.glue(shortfall=(both["published"] - both["value"]).mean(), same_order=showing.same_order(both)["ensemble"])
 
@@ -203,11 +203,11 @@ page.glue(shortfall=(both["published"] - both["value"]).mean(), same_order=showi
 
 # %% tags=["hide-input"]
 page.table(
-    showing.nearness(everywhere, ["dataset", "against"]),
+    showing.nearness(on_all.table, ["dataset", "against"]),
     caption="Our ensembles beside the paper's, by training set and OOD set. AUROC is the mean of the 17 "
     "measures, Lead is entropy's, and Order is the rank correlation with the paper. svhn-part stands in for SVHN. "
     "For two pairs we could not read the paper's values.",
-    source=f"{stronger.source} {published.CREDIT}",
+    source=f"{on_all.source} {published.CREDIT}",
 )
 
 # %% [markdown]
@@ -230,9 +230,9 @@ page.figure(
     caption="Under each posterior, the entropy and AU(C) are ahead of every EU. A dotted line marks the best. "
     f"{showing.over_sets(everywhere)}",
     alt="The AUROC of 17 measures, averaged over all pairs of sets, in one panel for each posterior.",
-    source=stronger.source,
+    source=on_all.source,
 )
-page.glue(**showing.order_by_metric(complete_runs(stronger.table)).add_prefix("by_"))
+page.glue(**showing.order_by_metric(complete_runs(on_all.table)).add_prefix("by_"))
 
 # %% [markdown]
 # The metric matters little. For an ensemble, the order of the measures by AUROC has a rank correlation of
@@ -243,18 +243,19 @@ page.glue(**showing.order_by_metric(complete_runs(stronger.table)).add_prefix("b
 # CIFAR sets. We see that too, and under the other posteriors as well. On no other training set does an EU win a pair.
 
 # %% tags=["hide-input"]
-by_pair = showing.winners(everywhere, ["dataset", "against", "posterior"])["AUROC"].str.split().str[0].unstack()
+by_pair = showing.winners(select(on_all.table, metric="auroc"), ["dataset", "against", "posterior"])
+by_pair = by_pair["AUROC"].str.split().str[0].unstack()
 page.table(
     by_pair.rename(index=draw.title, columns=draw.title).rename_axis(index=[None, None], columns=None),
-    caption=f"The measure with the highest AUROC, by training set and OOD set. {showing.error_bars(everywhere)}",
-    source=stronger.source,
+    caption="The measure with the highest AUROC, by training set and OOD set. "
+    f"{showing.runs_on_each_set(on_all.table)}",
+    source=on_all.source,
 )
 
 # %% [markdown]
 # ## Three runs on CIFAR-10
 #
-# To tell a gap from luck, we need several runs. We have three on CIFAR-10, with the weaker networks of
-# {ref}`posterior-samples`.
+# To tell a gap from luck, we need several runs, and CIFAR-10 has three.
 
 # %% tags=["hide-input"]
 shown = records.described("ood-detection", "cifar10")
@@ -270,9 +271,9 @@ page.figure(
 ensemble = select(recorded, posterior="ensemble")
 means = ranking(ensemble)
 page.glue(total=means["TU(B/C2)"], aleatoric=means["AU(C)"], epistemic=means["EU(C2)"])
-weak_order = published.rank_correlations(ensemble)
-far = select(weak_order, against="svhn")["value"]
-page.glue(weak_near=ranking(weak_order, "against")["cifar100"], far_lowest=far.min(), far_highest=far.max())
+order = published.rank_correlations(ensemble)
+far = select(order, against="svhn")["value"]
+page.glue(near=ranking(order, "against")["cifar100"], far_lowest=far.min(), far_highest=far.max())
 page.glue(false_alarms=ranking(select(shown.table, dataset="cifar10", posterior="ensemble", metric="fpr95")).min())
 
 # %% [markdown]
@@ -304,9 +305,9 @@ page.table(
 # {glue:text}`false_alarms:.0%` of the familiar ones. A network that is unsure of many test images cannot stand out by
 # being unsure of strange ones.
 #
-# These networks, too, part from the paper against SVHN. Against CIFAR-100 their rank correlation with it is
-# {glue:text}`weak_near:.2f`. Against SVHN it ranges from {glue:text}`far_lowest:.2f` to {glue:text}`far_highest:.2f`
-# over the three runs, and the one stronger run lies within that range. What else, if not accuracy, might move it?
+# That we part from the paper against SVHN is no bad luck. Against CIFAR-100 our rank correlation with it is
+# {glue:text}`near:.2f`. Against SVHN it lies between {glue:text}`far_lowest:.2f` and {glue:text}`far_highest:.2f` in
+# all three runs. What might move it?
 #
 # (ood-detection-factors)=
 # ## What does the ranking depend on?
@@ -345,7 +346,7 @@ page.figure(
 )
 
 # %% [markdown]
-# Here is the same for the stronger ensemble on CIFAR-10.
+# Here is the same for the recorded ensembles on CIFAR-10.
 
 # %% tags=["hide-input"]
 shown_sharp = records.described("ood-detection.sharpness", "cifar10")
@@ -369,7 +370,7 @@ order = ranking(order, ["dataset", "against", "factor"]).unstack().sort_index()
 page.table(
     order.rename(index=draw.title, columns="× {:g}".format).rename_axis(index=[None, None], columns=None),
     caption="The rank correlation with the paper, by training set, OOD set and factor on the logits. "
-    f"{showing.error_bars(all_sharp.table)}",
+    f"{showing.runs_on_each_set(all_sharp.table)}",
     digits=2,
     source=f"{all_sharp.source} {published.CREDIT}",
 )
@@ -451,10 +452,9 @@ page.figure(
 
 # %% [markdown]
 # The `cpu` profile has the same arms for CIFAR-10, three runs each, and we have fixed what we expect of them. Entropy's
-# lead against CIFAR-100 is the primary outcome: against SVHN, the runs differ so much that three could show only a very
-# large change. **Only the unchanged ensemble is recorded, in one run.** So we cannot yet say whether real training does
-# what sharper logits do. An arm may also differ merely because it fits its images less well, so the table shows the
-# fit.
+# lead against CIFAR-100 is the primary outcome, since the scores against SVHN vary more from run to run. **Only the
+# unchanged ensemble is recorded.** So we cannot yet say whether real training does what sharper logits do. An arm may
+# also differ merely because it fits its images less well, so the table shows the fit.
 
 # %% tags=["hide-input"]
 recorded_arms = [records.described(name) for name in factors.TABLES if name in records.names(records.DESCRIBED)]
@@ -465,8 +465,11 @@ page.table(
     caption=f"The members of the recorded arms, on average. {showing.error_bars(tried)}",
     source=recorded_arms[-1].source,
 )
-if tried["run"].nunique() > 1:
-    page.table(factors.judged(tried), caption="Each change, against the unchanged ensemble of the same run.")
+page.table(
+    factors.judged(tried).rename_axis("Against"),
+    caption="Each change, beside the unchanged ensemble of the same run. Sharper logits multiplies them by "
+    f"{factors.SHARPER}. Trials had shown what that does to the lead, so those rows are a check and no discovery.",
+)
 
 # %% tags=["remove-input"]
 for name in factors.TABLES:
@@ -642,8 +645,8 @@ print(f"Exact {my_auroc(*pair):.3f}, rounded {my_auroc(*map(np.round, pair)):.3f
 # and hides exceptions. Mutual information drew level in several cases. On Tiny-ImageNet it was ahead against both CIFAR
 # sets, and under dropout against SVHN too.
 #
-# How far behind depends on how sure of themselves the networks are. In one run on CIFAR-10, sharper logits closed the
-# gap and made entropy worse. So compare the measures on your own model, scaled as you will use it.
+# How far behind depends on how sure of themselves the networks are. On CIFAR-10, sharper logits closed the gap and made
+# entropy worse. So compare the measures on your own model, scaled as you will use it.
 #
 # There is a catch. CIFAR-10's images are rarely ambiguous, so a high entropy has few innocent causes.
 # {ref}`dirty-mnist` gives it one, and {ref}`which-paper` checks whether the ranking survives.

@@ -33,7 +33,6 @@ from torch import nn
 
 from uqbook import plots
 from uqbook.evidence import other_runs, published, records, showing
-from uqbook.evidence.claims.judging import evaluate, level
 from uqbook.evidence.intervals import complete_runs, difference, ranking, select, summarise
 from uqbook.evidence.predictors import predictions
 from uqbook.evidence.scoring import AUROC, histogram, measure_table, score, separate
@@ -285,50 +284,59 @@ for (setting, epoch), job in snapshots.items():
 live_snapshots = records.record("posterior-samples.snapshots", tables, lab)
 
 # %% [markdown]
-# ## Three runs on CIFAR-10
+# (posterior-samples-recorded)=
+# ## The recorded networks
 #
 # Digits show how the experiment works, but they are too easy to settle anything. So each chapter of this part also
-# turns to recorded tables, from two kinds of network. The *stronger networks* come in the next section. The *weaker
-# networks* are narrow ResNet-18s {cite:p}`he2016`, with three runs on CIFAR-10 {cite:p}`krizhevsky2009`. Their Laplace
-# draws and dropout patterns were kept for all inputs, as the library does it.
+# turns to recorded tables. They come from the paper's four sets of photographs: CIFAR-10, CIFAR-100
+# {cite:p}`krizhevsky2009`, SVHN {cite:p}`netzer2011` and Tiny-ImageNet {cite:p}`le2015`. In place of SVHN we use
+# *svhn-part*, which trains on 8,000 of SVHN's test images ({ref}`profiles`).
+#
+# The paper trains ResNet-18s {cite:p}`he2016` on GPUs. We use a much smaller residual network, with a fixed whitening
+# layer, and the optimiser Muon {cite:p}`jordan2024`. Together they learn a whole training set on a processor in
+# minutes.
 
 # %% tags=["hide-input"]
-shown = records.described("posterior-samples", "cifar10")
-recorded = select(shown.table, dataset="cifar10")
+shown = records.counted("posterior-samples")
+setups = {"Ours": shown.sizes["classifiers"], "The paper": profiles.load("paper").studies["classifiers"]}
 page.table(
-    showing.setups(
-        {
-            f"Ours ({shown.profile})": shown.sizes["classifiers"],
-            "The paper": profiles.load("paper").studies["classifiers"],
-        }
-    ),
-    caption="The setup of the weaker networks. The paper's column follows the authors' code where the text differs.",
-)
-
-
-def found(metric, predictor, posterior="ensemble"):
-    return evaluate(level(metric=metric, predictor=predictor, posterior=posterior), recorded).value
-
-
-page.glue(
-    fit=found("training-accuracy", "sampled"),
-    single=found("accuracy", "single"),
-    average=found("accuracy", "average"),
-    dropout_fit=found("training-accuracy", "single", "dropout"),
-    member_nll=found("nll", "sampled"),
-    average_nll=found("nll", "average"),
+    showing.setups(setups), caption="The two setups. The paper's follows the authors' code where the text differs."
 )
 
 # %% [markdown]
-# Pilot runs guided this recipe. The first suggested that the measures rank as in the paper only when the networks fit
-# their training images, as they do after the paper's 100 epochs. So we spent our few processor hours on fit, and gave
-# up accuracy: few images, no random crops, and Muon {cite:p}`jordan2024`, an optimiser that needs few epochs. The
-# pilots for the optimiser and the sizes looked only at accuracy, on training images.
+# Trials guided this recipe, by accuracy and fit alone. We asked for a close fit because of an earlier, smaller study.
+# It suggested that the measures rank as in the paper only when the networks fit their training images, as the paper's
+# do after 100 epochs. Here is how far we got, and how many of the planned runs exist.
+
+# %% tags=["hide-input"]
+members = select(shown.table, posterior="ensemble")
+columns = {
+    "Members, on training images": select(members, metric="training-accuracy", predictor="sampled"),
+    "Members": select(members, metric="accuracy", predictor="sampled"),
+    "Their average": select(members, metric="accuracy", predictor="average"),
+}
+table = pd.DataFrame({name: ranking(rows, "dataset") for name, rows in columns.items()})
+table["The paper's single model"] = [published.ACCURACY[published.STAND_INS.get(name, name)] for name in table.index]
+page.table(
+    table.assign(Runs=members.groupby("dataset")["run"].nunique()).rename(index=draw.title).rename_axis(None),
+    caption="The accuracy of our ensembles: on the test images, except in the first column.",
+    source=f"{shown.source} {published.CREDIT}",
+)
+masked = ranking(select(shown.table, posterior="dropout", predictor="single"), ["dataset", "metric"])
+page.glue(masked_fit=masked["cifar10", "training-accuracy"], masked_tiny=masked["tiny-imagenet", "accuracy"])
+
+# %% [markdown]
+# Our members are less accurate than the paper's on every set. On CIFAR-100, and still more on Tiny-ImageNet, they are
+# also far from fitting their training images. Keep that in mind wherever a result differs from the paper's.
 #
-# Our members classify {glue:text}`fit:.1%` of their training images correctly, and the dropout network, which learns
-# more slowly, {glue:text}`dropout_fit:.1%`. On the test set the ensemble's single model reaches {glue:text}`single:.1%`
-# and its average {glue:text}`average:.1%`; the paper has 93.7% and 95.1%. Keep that gap in mind whenever a result
-# differs from theirs.
+# The dropout networks miss two aims that the members meet. On CIFAR-10 we wanted 97% of the training images right, and
+# get {glue:text}`masked_fit:.1%`. On Tiny-ImageNet we wanted 38% of the test images, and get
+# {glue:text}`masked_tiny:.1%`.
+#
+# ### What averaging gains
+#
+# Like the paper, we average over the four training sets. Such a mean needs a run on each of them, so it uses only the
+# runs that all four have.
 
 
 # %% tags=["hide-input"]
@@ -341,25 +349,32 @@ def compare(table, across):
     return fig
 
 
+everywhere = complete_runs(shown.table)
 page.figure(
-    compare(recorded, "posterior"),
-    caption=f"Averaging helps the ensemble far more than it helps the local posteriors. {showing.error_bars(recorded)}",
+    compare(everywhere, "posterior"),
+    caption=f"Only the ensemble's average is much better than its single model. {showing.over_sets(everywhere)}",
     alt="NLL and accuracy of the single, the average and a sampled model, for three posteriors.",
     source=shown.source,
 )
+recorded = select(shown.table, dataset="cifar10")
+nll = ranking(select(recorded, metric="nll", posterior="ensemble"), "predictor")
+page.glue(member_nll=nll["sampled"], average_nll=nll["average"])
 
 # %% [markdown]
-# In the ensemble, the single model is one member like any other, and the average beats them: it lowers the NLL from
-# {glue:text}`member_nll:.2f` to {glue:text}`average_nll:.2f` nats. Under Laplace and dropout a sample is the trained
-# network with noise added. It is *worse* than the single model, and averaging only wins back the accuracy that the
-# noise cost. Remember this difference. It explains many of the rankings in the next chapters.
+# That holds on each set by itself, too. In the ensemble, the single model is one member like any other, and the average
+# beats them: on CIFAR-10 it lowers the NLL from {glue:text}`member_nll:.2f` to {glue:text}`average_nll:.2f` nats.
 #
-# How much uncertainty does each posterior report? We take AU(C) and EU(C2) of each test image, and divide by $\log K$,
-# the most that their sum can be.
+# Under Laplace and dropout a sample is the trained network with noise added. It is *worse* than the single model, and
+# averaging only wins back the accuracy that the noise cost. Remember this difference. It explains many of the rankings
+# in the next chapters.
+#
+# ### How much uncertainty?
+#
+# We take AU(C) and EU(C2) of each test image, and divide by $\log K$, the most that their sum can be. First CIFAR-10.
 
 # %% tags=["hide-input"]
 shown_bins = records.described("posterior-samples.histograms", "cifar10")
-fig, parts = draw.panels(select(shown_bins.table, dataset="cifar10"), "measure", height=3.3, sharex=True, sharey=True)
+fig, parts = draw.panels(shown_bins.table, "measure", height=3.3, sharex=True, sharey=True)
 for ax, part in parts:
     for number, (name, rows) in enumerate(part.groupby("posterior", sort=False)):
         draw.steps(ax, rows, color=plots.PALETTE[number], linestyle=["-", "--", ":"][number], label=draw.title(name))
@@ -372,75 +387,17 @@ page.figure(
     alt="Histograms of normalised aleatoric and epistemic uncertainty for the three posteriors.",
     source=shown_bins.source,
 )
-page.glue(
-    **{
-        f"eu_{name}": evaluate(level(measure="EU(C2)", posterior=name), recorded).value
-        for name in ["ensemble", "laplace", "dropout"]
-    }
-)
+page.glue(**ranking(select(recorded, measure="EU(C2)"), "posterior").add_prefix("eu_"))
 
 # %% [markdown]
 # On the same images, the mean EU(C2) is {glue:text}`eu_ensemble:.3f` of its bound for the ensemble,
-# {glue:text}`eu_dropout:.3f` for dropout and {glue:text}`eu_laplace:.3f` for Laplace. On CIFAR-10 the paper finds the
-# three alike; ours are not. An epistemic uncertainty describes the way you sampled as much as the data. Never carry a
-# threshold from one posterior to another.
+# {glue:text}`eu_dropout:.3f` for dropout and only {glue:text}`eu_laplace:.3f` for Laplace. An epistemic uncertainty
+# describes the way you sampled as much as the data. Never carry a threshold from one posterior to another.
 #
-# (posterior-samples-stronger)=
-# ## Stronger networks
-#
-# We are repeating this part with a small residual network that has a fixed whitening layer. It trains well on a
-# processor, so it can afford whole training sets. Trials guided its recipe, by accuracy and fit alone. A member trains
-# with Muon for {glue:text}`epochs` epochs, or {glue:text}`tiny_epochs` on Tiny-ImageNet, which has twice the images.
-# The dropout network trains longer, {glue:text}`dropout_epochs` epochs in place of {glue:text}`epochs`, at a rate of
-# {glue:text}`dropout_rate` where the paper has 0.2.
-#
-# The plan is three runs on each of the paper's four training sets. In place of SVHN we use *svhn-part*, which trains on
-# 8,000 of SVHN's test images ({ref}`profiles`). Only these runs decide the verdicts. Here are those that exist.
+# Here are the means on all four sets.
 
 # %% tags=["hide-input"]
-stronger = records.counted("posterior-samples")
-sizes = stronger.sizes["classifiers"]
-page.glue(epochs=sizes["recipe"]["epochs"], tiny_epochs=sizes["epochs_on"]["tiny-imagenet"])
-page.glue(dropout_rate=sizes["dropout"]["rate"], dropout_epochs=sizes["dropout"]["epochs"])
-members = select(stronger.table, posterior="ensemble")
-columns = {
-    "Members, on training images": select(members, metric="training-accuracy", predictor="sampled"),
-    "Members": select(members, metric="accuracy", predictor="sampled"),
-    "Their average": select(members, metric="accuracy", predictor="average"),
-}
-table = pd.DataFrame({name: ranking(rows, "dataset") for name, rows in columns.items()})
-table["The paper's single model"] = [published.ACCURACY[published.STAND_INS.get(name, name)] for name in table.index]
-page.table(
-    table.assign(Runs=members.groupby("dataset")["run"].nunique()).rename(index=draw.title).rename_axis(None),
-    caption="The accuracy of the stronger ensembles: on the test images, except in the first column.",
-    source=f"{stronger.source} {published.CREDIT}",
-)
-masked = ranking(select(stronger.table, posterior="dropout", predictor="single"), ["dataset", "metric"])
-page.glue(masked_fit=masked["cifar10", "training-accuracy"], masked_tiny=masked["tiny-imagenet", "accuracy"])
-
-# %% [markdown]
-# On CIFAR-100, and still more on Tiny-ImageNet, the members are far from fitting their training images. Keep that
-# in mind wherever these two sets differ from the paper. The dropout networks miss two aims that the members meet. On
-# CIFAR-10 we wanted 97% of the training images right, and get {glue:text}`masked_fit:.1%`. On Tiny-ImageNet we wanted
-# 38% of the test images, and get {glue:text}`masked_tiny:.1%`.
-#
-# One run shows nothing of the luck of training, so most findings of this part still rest on the weaker networks. But
-# we can see whether the differences between the posteriors outlast a change of data.
-
-# %% tags=["hide-input"]
-everywhere = complete_runs(stronger.table)
-page.figure(
-    compare(everywhere, "posterior"),
-    caption=f"Again, only the ensemble's average is much better than its single model. {showing.over_sets(everywhere)}",
-    alt="NLL and accuracy of the single, the average and a sampled model, for three posteriors of stronger networks.",
-    source=stronger.source,
-)
-
-# %% [markdown]
-# That holds on each set by itself, too. And how much uncertainty do the posteriors report?
-
-# %% tags=["hide-input"]
-amounts = summarise(select(stronger.table, metric="normalised-mean"), ["measure", "dataset", "posterior"])
+amounts = summarise(select(shown.table, metric="normalised-mean"), ["measure", "dataset", "posterior"])
 fig, parts = draw.panels(amounts, "measure", height=3.4, sharey=True)
 for ax, part in parts:
     draw.dots(ax, part, "dataset", "posterior")
@@ -448,20 +405,20 @@ for ax, part in parts:
 draw.legend(fig, parts[0][0], columns=3)
 page.figure(
     fig,
-    caption=f"Laplace reports the least epistemic uncertainty on every set. {showing.error_bars(stronger.table)}",
+    caption=f"Laplace reports the least epistemic uncertainty on every set. {showing.error_bars(shown.table)}",
     alt="The mean aleatoric and epistemic uncertainty as a share of their bound, for three posteriors on each set.",
-    source=stronger.source,
+    source=shown.source,
 )
 
 # %% [markdown]
-# Dropout now gives nearly as much EU as the ensemble, and Laplace still far less. With many classes, as in CIFAR-100,
-# the paper has Laplace give the *most*.
+# Dropout gives about as much EU as the ensemble. With many classes, as in CIFAR-100, the paper has Laplace give the
+# *most*.
 #
 # ## Does the fit change the ranking?
 #
-# This section follows one run of the stronger ensemble on CIFAR-10 as it learns.
-# The paper publishes the AUROC of all 17 measures for its CIFAR-10 ensemble. For each snapshot we compute the **rank
-# correlation** of our 17 values with theirs: 1 if the order is the same, 0 if unrelated, and −1 if reversed.
+# We now follow the ensembles on CIFAR-10 as they learn. The paper publishes the AUROC of all 17 measures for its own.
+# For each snapshot we compute the **rank correlation** of our 17 values with theirs: 1 if the order is the same, 0 if
+# unrelated, and −1 if reversed.
 
 # %% tags=["hide-input"]
 shown_snapshots = records.described("posterior-samples.snapshots", "cifar10")
@@ -481,12 +438,11 @@ axes[0].set(xlabel="Epoch", ylabel="Members' accuracy", xticks=learning["epoch"]
 axes[1].set(xlabel="Epoch", ylabel="Rank correlation with the paper")
 page.figure(
     fig,
-    caption="The order of the measures moves towards the paper's as the members fit their training images, "
-    f"though not steadily. {showing.error_bars(history)}",
+    caption="In each run, the order of the measures ends nearer to the paper's than it began. The way there differs "
+    f"much from run to run. {showing.error_bars(history)}",
     alt="Left: training and test accuracy by epoch. Right: rank correlation with the published AUROCs by epoch.",
     source=shown_snapshots.source,
 )
-page.glue(fit_images=shown_snapshots.sizes["classifiers"]["fit"]["images"])
 
 # %% [markdown]
 # The next figure shows which measures move. It gives each one's place among the 17, so that the general rise in AUROC
@@ -501,7 +457,7 @@ fig = draw.curves(places, "epoch", "task", SHOWN, ("Epoch", "Place among the 17"
 fig.axes[0].set(ylim=(17.5, 0.5), yticks=[1, 5, 9, 13, 17], xticks=places["epoch"].unique())
 page.figure(
     fig,
-    caption="Entropy stays near the top, and mutual information climbs from low places. The best measure is first. "
+    caption="Entropy stays near the top, and mutual information climbs a few places. The best measure is first. "
     "For errors, the AUROCs of the single and the average model are averaged.",
     alt="The rank of four measures against the epoch, for OOD detection and for misclassification.",
     source=shown_snapshots.source,
@@ -521,6 +477,7 @@ page.glue(lowest=errors.iloc[0], last=errors.iloc[-1], widest_lag=lag.max(), las
 # ## Other architectures
 #
 # Appendix B.4 repeats the ensemble with DenseNet-169 {cite:p}`huang2017` and RegNet-Y 800MF {cite:p}`radosavovic2020`.
+# Our tables for them, and for a narrow ResNet-18, are from the earlier, smaller study. They decide no verdict.
 
 # %% tags=["jobs", "group-architectures", "hide-cell"]
 side_study = Classifiers(lab, architectures=True)
@@ -646,8 +603,8 @@ print(nll_by_size(lab.logits(on_test[first]), lab.labels(on_test[first])).round(
 #
 # - Only the ensemble's average is much better than its single model.
 # - The size of EU depends on the method, by a factor of several.
-# - In one run, the order of the measures changed as the same networks trained. Compare measures on the model that you
-#   will really use.
+# - On CIFAR-10, mutual information made up much of its lag as the same networks trained. Compare measures on the model
+#   that you will really use.
 #
-# Our networks are small, and the weaker ones are far less accurate than the paper's. The next chapters use both, so
-# read their findings as evidence at this scale.
+# Our networks are smaller and less accurate than the paper's. The next chapters use them, so read their findings as
+# evidence at this scale.

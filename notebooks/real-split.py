@@ -301,13 +301,13 @@ def followed(table):
 asked = records.described("real-split")
 labels = select(asked.table, task="human-labels")
 plan = asked.sizes["classifiers"]["people"]
-page.glue(voted_members=plan["members"], voted_runs=labels["run"].nunique(), voted_plan=plan["runs"])
+page.glue(voted_members=plan["members"], voted_runs=labels["run"].nunique())
 
 # %% [markdown]
 # Now the real votes. The recorded ensemble has {glue:text}`voted_members` small ResNets. They learnt from all of
-# CIFAR-10's training images, with one label each, and never saw a vote. Of {glue:text}`voted_plan` planned runs,
-# {glue:text}`voted_runs` is recorded. So the intervals below cover the choice of test images, but not the luck of
-# training.
+# CIFAR-10's training images, with one label each, and never saw a vote. There are {glue:text}`voted_runs` runs, which
+# share the test images and the votes. So the intervals below cover the luck of training, but not the choice of images
+# or of voters.
 
 # %% tags=["hide-input"]
 page.figure(
@@ -375,8 +375,8 @@ ends = select(examples.table, run=0).groupby("kind", sort=False)
 listed = ends[["votes", AU, EU]].mean().rename(columns={"votes": "Votes"}).rename_axis(None)
 page.table(
     listed.assign(Images=ends["image"].agg(lambda numbers: ", ".join(map(str, numbers)))),
-    caption="The same two ends on CIFAR-10: the mean entropy of the votes, AU and EU, in nats, and the images' places "
-    "in the official test set, counted from 0.",
+    caption="The same two ends in the first run on CIFAR-10: the mean entropy of the votes, AU and EU, in nats, and "
+    "the images' places in the official test set, counted from 0.",
     source=examples.source,
 )
 
@@ -590,13 +590,12 @@ table.loc[[EU, "variance"], ["AU", "divergence"]].round(2)
 # ## The answer
 #
 # **Only in part.** On digits, noisier labels raised AU, and more data lowered EU, though steadily only at the same
-# number of steps. But neither ignores the other's cause, and AU also measures how far training has gone. In our run on
-# CIFAR-10, the two put the images in nearly the same order, and AU followed people's disagreement hardly better than EU
-# did.
+# number of steps. But neither ignores the other's cause, and AU also measures how far training has gone. On CIFAR-10,
+# the two put the images in nearly the same order, and AU followed people's disagreement hardly better than EU did.
 #
 # So read AU as "each member is unsure", and EU as "the members differ". Before you take either for a fact about the
 # data, test it, with a second round of labels or a second size of training set.
 #
-# These are small networks, and the votes have only one run. Larger networks need not cure it: {cite:t}`kirsch2025`
-# finds that EU collapses as they grow. We compared ranks among familiar images: a high correlation there does not make
-# the two interchangeable for other tasks, as {ref}`adversarial` shows.
+# These are small networks, and the votes are those of one test set. Larger networks need not cure it:
+# {cite:t}`kirsch2025` finds that EU collapses as they grow. We compared ranks among familiar images: a high correlation
+# there does not make the two interchangeable for other tasks, as {ref}`adversarial` shows.

@@ -120,32 +120,32 @@ page.figure(
 # ## Across the training sets
 #
 # On photographs there is far more to gain. Here are the ensembles of our
-# {ref}`stronger networks <posterior-samples-stronger>`. We have **one run** on each training set, so this section has
-# no intervals, and a small gap may be luck.
+# {ref}`recorded networks <posterior-samples-recorded>`.
 
 # %% tags=["hide-input"]
-stronger, stronger_curves = records.counted("selective-prediction"), records.counted("selective-prediction.curves")
-averaged = select(stronger_curves.table, posterior="ensemble", predictor="average", measure=SHOWN)
+on_all, all_curves = records.counted("selective-prediction"), records.counted("selective-prediction.curves")
+averaged = select(all_curves.table, posterior="ensemble", predictor="average", measure=SHOWN)
 summary = summarise(averaged, ["dataset", "measure", "retained"])
 page.figure(
     draw.curves(summary, "retained", "dataset", SHOWN, ("Share retained", "Accuracy")),
     caption="The ensemble's average. There is most to gain on the two sets with many classes. "
     f"{showing.error_bars(averaged)}",
     alt="The average model's accuracy against the share of test images retained, in one panel for each training set.",
-    source=stronger_curves.source,
+    source=all_curves.source,
 )
 
 # %% [markdown]
-# The AUARC sums each curve up in one number. The paper averages it over the training sets, and so do we.
+# The AUARC sums each curve up in one number. The paper averages it over the training sets, and so do we. So far only
+# **one run** is complete on all four, so these means have no intervals, and a small gap may be luck.
 
 # %% tags=["hide-input"]
-everywhere = complete_runs(stronger.table)
+everywhere = complete_runs(on_all.table)
 table = showing.winners(everywhere, ["posterior", "predictor"])
 table["Rejecting at random"] = ranking(select(everywhere, measure="random"), ["posterior", "predictor"])
 page.table(
     table,
     caption=f"The best measure and its AUARC, beside the plain accuracy. {showing.over_sets(everywhere)}",
-    source=stronger.source,
+    source=on_all.source,
 )
 
 # %% [markdown]
@@ -155,8 +155,7 @@ page.table(
 #
 # ## Three runs on CIFAR-10
 #
-# To tell a gap from luck, we need several runs. We have three on CIFAR-10, with the weaker networks of
-# {ref}`posterior-samples`.
+# To tell a gap from luck, we need several runs, and CIFAR-10 has three. Here is the single model under each posterior.
 
 # %% tags=["hide-input"]
 shown, shown_curves = (

@@ -877,7 +877,7 @@ page.figure(
 # The map holds the length of training fixed. After very short training the LeNets' wins are open, and long training
 # added some, even with random labels ({ref}`which-paper-length`).
 #
-# This is one pair of data sets, with small networks and regenerated, model-labelled digits. In one run on
+# This is one pair of data sets, with small networks and regenerated, model-labelled digits. On
 # {ref}`photographs that people find ambiguous <real-split-disputed>`, mutual information won nowhere.
 #
 # (which-measure)=
@@ -892,7 +892,7 @@ page.figure(
 #   measures ({ref}`evidence <misclassification-baseline>`).
 # - Among the 17, match the row to the predictor: TU(B/C2) for an ensemble's average, and TU(A3) for one of its members
 #   ({ref}`errors <misclassification>`, {ref}`rejection <selective-prediction>`).
-# - With Laplace or dropout, AU(A) is as good as any, and needs no samples ({ref}`evidence <misclassification>`).
+# - With Laplace or dropout, AU(A) is about as good as any, and needs no samples ({ref}`evidence <misclassification>`).
 #
 # **To set the threshold:**
 #

@@ -10,7 +10,7 @@ from uqbook.evidence.intervals import complete_runs, select
 
 @pytest.fixture(scope="session")
 def rows():
-    """`rows(name, **where)` selects from the table that the book shows."""
+    """`rows(name, **where)` selects from the table that the book shows, on CIFAR-10 alone if it has that set."""
     load = functools.cache(records.cifar10_or_all)
     return lambda name, **where: select(load(name).table, **where)
 
@@ -22,18 +22,18 @@ def lenets(rows):
 
 
 @pytest.fixture(scope="session")
-def stronger():
-    """The same for the runs with stronger networks."""
+def all_sets():
+    """The same as `rows`, on every training set."""
     load = functools.cache(records.counted)
     return lambda name, **where: select(load(name).table, **where)
 
 
 @pytest.fixture(scope="session")
-def beside(stronger):
+def beside(all_sets):
     """`beside(name, by, **where)` is our ensembles' means over the training sets, and the paper's, by measure."""
 
     def beside(name, by, **where):
-        rows = complete_runs(stronger(name, metric="auroc", posterior="ensemble", **where))
+        rows = complete_runs(all_sets(name, metric="auroc", posterior="ensemble", **where))
         both = showing.beside_published(rows, by).set_index(["measure", by])
         return both["value"].unstack(), both["published"].unstack()
 

@@ -67,16 +67,16 @@ def test_sets_cover_clean_images_and_grow_on_damaged_ones_but_not_enough():
     assert (size["low"].drop(0) > size["high"][0]).all()
 
 
-def test_all_ten_hold_on_cifar10_and_with_many_classes_scaling_moves_mutual_information(stronger):
-    tables = {name: stronger(name, posterior="ensemble") for name in decision_expectations.EXPECTATIONS}
+def test_all_ten_hold_on_cifar10_and_with_many_classes_scaling_moves_mutual_information(all_sets):
+    tables = {name: all_sets(name, posterior="ensemble") for name in decision_expectations.EXPECTATIONS}
     verdicts = decision_expectations.on_each_set(tables)
-    assert verdicts.shape == (10, 4) and tables["decision"]["run"].nunique() == 1
+    assert verdicts.shape == (10, 4)
     assert set(verdicts["cifar10"]) == set(verdicts.filter(like="obvious", axis=0).squeeze()) == {"holds"}
     moved = verdicts.filter(like="AUROC of mutual information", axis=0).squeeze()
     assert list(moved[moved == "fails"].index) == ["cifar100", "tiny-imagenet"]
     assert (verdicts == "inconclusive").sum().idxmax() == "svhn-part"
 
 
-def test_on_tiny_imagenet_hardly_any_input_is_accepted_at_a_risk_of_5_per_cent(stronger):
+def test_on_tiny_imagenet_hardly_any_input_is_accepted_at_a_risk_of_5_per_cent(all_sets):
     where = {"dataset": "tiny-imagenet", "posterior": "ensemble", "rule": "certified", "metric": "accepted"}
-    assert ranking(stronger("decision", risk=0.05, **where))[[BASELINE, "TU(B/C2)"]].max() < 0.05
+    assert ranking(all_sets("decision", risk=0.05, **where))[[BASELINE, "TU(B/C2)"]].max() < 0.05

@@ -1,6 +1,7 @@
 import pytest
 
-from uqbook.evidence.intervals import difference, ranking, select
+from uqbook.evidence.claims import verdicts
+from uqbook.evidence.intervals import difference, ranking, select, summarise
 
 
 @pytest.fixture(scope="module")
@@ -18,16 +19,20 @@ def test_the_epistemic_measures_of_the_figure_are_never_first(auroc):
     assert not first.str.startswith("EU").any()
 
 
-@pytest.mark.parametrize("severity", [[2, 3, 4], 5])
-def test_the_ensembles_best_eu_is_behind(auroc, severity):
-    means = ranking(select(auroc, posterior="ensemble", severity=severity))
-    assert means.filter(regex="^EU").max() < means.max() - 0.01
+@pytest.mark.parametrize("severity", [2, 3, 4, 5])
+def test_in_each_run_every_eu_of_the_ensemble_is_behind_the_entropy(auroc, severity):
+    means = select(auroc, posterior="ensemble", severity=severity).pivot_table("value", "run", "measure")
+    assert (means["TU(B/C2)"] - means.filter(regex="^EU").max(axis=1)).min() > 0.01
 
 
-def test_the_warning_is_faint_beside_the_harm(rows, auroc):
+def test_the_verdict_on_that_is_inconclusive_all_the_same():
+    assert verdicts(["cpu"], "distribution-shift").set_index("id")["verdict"]["S29"] == "inconclusive"
+
+
+def test_the_harm_comes_before_a_clear_warning(rows, auroc):
     accuracy = ranking(rows("distribution-shift", posterior="ensemble", metric="accuracy"), "severity")
-    assert accuracy[5] < 0.6 * accuracy[1]
-    assert ranking(auroc, ["posterior", "severity", "measure"]).max() < 0.8
+    clean = ranking(rows("posterior-samples", posterior="ensemble", metric="accuracy"), "predictor")["average"]
+    assert accuracy[1] < clean - 0.25 and ranking(select(auroc, severity=1), ["posterior", "measure"]).max() < 0.8
 
 
 def test_at_severity_5_the_ensemble_has_the_best_detectors(auroc):
@@ -36,13 +41,5 @@ def test_at_severity_5_the_ensemble_has_the_best_detectors(auroc):
 
 
 def test_eu_is_better_for_noise_and_au_for_blur_fog_and_low_contrast(auroc):
-    lead = ranking(difference(select(auroc, posterior="ensemble"), "EU(C2)", "AU(C)"), "against")
-    assert lead.filter(like="noise").min() > 0.03
-    assert lead.filter(regex="blur|fog|contrast").max() < 0
-
-
-def test_stronger_networks_warn_more_clearly_and_their_best_eu_is_behind_too(stronger, auroc):
-    where = {"posterior": "ensemble", "severity": [2, 3, 4]}
-    means = ranking(stronger("distribution-shift", metric="auroc", **where))
-    assert means.filter(regex="^EU").max() < means.max() - 0.01
-    assert means.max() > ranking(select(auroc, **where)).max() + 0.05
+    lead = summarise(difference(select(auroc, posterior="ensemble"), "EU(C2)", "AU(C)"), "against").set_index("against")
+    assert lead["low"].filter(like="noise").min() > 0 > lead["high"].filter(regex="blur|fog|contrast").max()

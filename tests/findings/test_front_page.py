@@ -8,7 +8,7 @@ from PIL import Image
 from uqbook import MEASURES
 from uqbook.evidence import contest, records
 from uqbook.evidence.claims.judging import best, evaluate, lead
-from uqbook.evidence.intervals import difference, ranking, select, summarise
+from uqbook.evidence.intervals import complete_runs, difference, select, summarise
 
 SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "front_picture.py"))
 
@@ -84,20 +84,8 @@ def test_under_pgd_laplace_and_dropout_grow_more_certain_and_an_ensemble_notices
     assert (summarise(noticing, "measure")["low"] > 0.5).all()
 
 
-def test_one_run_of_stronger_networks_points_the_same_way_in_every_headline_on_cifar10(stronger):
-    def means(name, by, **where):
-        return ranking(stronger(name, dataset="cifar10", metric="auroc", **where), [by, "measure"]).unstack()
-
-    ood = means("ood-detection", "against", posterior="ensemble")
-    assert len(ood) == 3 and (ood["TU(B/C2)"] > ood["EU(C2)"]).all()
-    errors, plain = (means(f"misclassification{end}", "predictor", posterior="ensemble") for end in ["", ".baseline"])
-    assert (plain["predicted class"] > errors.max(axis=1)).all()
-    assert errors["TU(B/C2)"]["average"] > errors["EU(C2)"]["average"]
-    attacked = means("adversarial", "posterior", task="pgd")
-    assert (
-        attacked.drop("ensemble").max(axis=None)
-        < 0.5
-        < attacked["TU(B/C2)"]["ensemble"]
-        < attacked["EU(C2)"]["ensemble"]
-    )
-    assert stronger("ood-detection", dataset="cifar10")["run"].nunique() == 1
+@pytest.mark.parametrize("name", ["ood-detection", "misclassification", "adversarial", "real-split"])
+def test_cifar10_has_three_runs_that_count_and_only_one_run_is_complete_on_all_four_sets(all_sets, name):
+    rows = all_sets(name)
+    assert select(rows, dataset="cifar10")["run"].nunique() == 3
+    assert name == "real-split" or (rows["dataset"].nunique(), complete_runs(rows)["run"].nunique()) == (4, 1)

@@ -1,7 +1,7 @@
 import pytest
 
 from uqbook.evidence import published
-from uqbook.evidence.intervals import ranking, select
+from uqbook.evidence.intervals import difference, ranking, select, summarise
 
 CELLS = ["posterior", "predictor"]
 PREDICTORS = ["single", "average", "sampled"]
@@ -13,9 +13,17 @@ def auroc(rows):
 
 
 def test_row_a_leads_for_one_member_and_its_own_entropy_does_not(auroc):
-    means = ranking(select(auroc, posterior="ensemble", predictor="single"))
-    assert set(means.index[:3]) == {"TU(A2)", "TU(A3)", "EU(A3)"}
-    assert means["AU(A)"] < means["EU(A3)"] - 0.02 and means["TU(A3)"] - means["EU(A3)"] < 0.005
+    rows = select(auroc, posterior="ensemble", predictor="single")
+    means = ranking(rows)
+    assert set(means.index[:2]) == {"TU(A2)", "TU(A3)"} and abs(means["EU(A3)"] - means["TU(B/C2)"]) < 0.002
+    for other in ["AU(A)", "EU(A3)", "TU(B/C2)"]:
+        assert summarise(difference(rows, "TU(A3)", other), "metric")["low"].item() > 0
+
+
+def test_the_wrong_row_costs_little_for_one_member_and_more_for_the_average(auroc):
+    lead = summarise(difference(select(auroc, posterior="ensemble"), "TU(A3)", "TU(B/C2)"), "predictor")
+    high = lead.set_index("predictor")["high"]
+    assert 0 < high["single"] < -high["average"]
 
 
 @pytest.mark.parametrize("predictor", PREDICTORS[1:])
@@ -23,7 +31,7 @@ def test_otherwise_the_entropy_leads_here_and_in_the_paper_and_row_a_is_behind(a
     ours = ranking(select(auroc, posterior="ensemble", predictor=predictor))
     theirs = ranking(select(published.table(), dataset="cifar10", predictor=predictor))
     assert set(ours.index[:2]) == set(theirs.index[:2]) == {"TU(B/C2)", "AU(B)"}
-    assert ours.filter(like="(A").max() < ours.max() - 0.02
+    assert ours.filter(like="(A").max() < ours.max() - 0.015
 
 
 def test_across_the_sets_ours_are_lower_most_of_all_the_eus_and_agree_least_for_the_single_model(beside):
@@ -36,8 +44,8 @@ def test_across_the_sets_ours_are_lower_most_of_all_the_eus_and_agree_least_for_
     assert (ours.max() - ours.loc[["TU(B/C2)", "TU(B/C3)", "AU(C)"]].min()).max() < 0.005
 
 
-def test_across_the_sets_row_a_wins_under_the_local_posteriors(stronger):
-    rows = stronger("misclassification", metric="auroc", posterior=["laplace", "dropout"])
+def test_across_the_sets_row_a_wins_under_the_local_posteriors(all_sets):
+    rows = all_sets("misclassification", metric="auroc", posterior=["laplace", "dropout"])
     assert ranking(rows, [*CELLS, "measure"]).unstack().idxmax(axis=1).str.contains("(A", regex=False).all()
 
 
@@ -46,7 +54,7 @@ def test_across_the_sets_row_a_wins_under_the_local_posteriors(stronger):
 def test_with_a_local_posterior_row_a_wins_and_samples_add_next_to_nothing(auroc, posterior, predictor):
     means = ranking(select(auroc, posterior=posterior, predictor=predictor))
     assert "(A" in means.index[0]
-    assert means.max() - means["AU(A)"] < 0.003
+    assert means.max() - means["AU(A)"] < 0.005
     assert means.filter(regex="^[TA]U").min() > means.filter(regex="^EU").max()
 
 
@@ -64,15 +72,15 @@ def test_the_probability_of_the_predicted_class_beats_all_17_with_an_ensemble_an
     assert lead.min() > -0.005
 
 
-def test_with_stronger_networks_the_predicted_class_beats_all_17_for_every_ensemble(stronger):
+def test_on_each_set_the_predicted_class_beats_all_17_for_every_ensemble(all_sets):
     cells = ["dataset", "predictor"]
-    means = ranking(stronger("misclassification", metric="auroc", posterior="ensemble"), [*cells, "measure"])
-    plain = ranking(stronger("misclassification.baseline", posterior="ensemble"), cells)
+    means = ranking(all_sets("misclassification", metric="auroc", posterior="ensemble"), [*cells, "measure"])
+    plain = ranking(all_sets("misclassification.baseline", posterior="ensemble"), cells)
     assert (plain - means.groupby(cells).max()).min() > 0.005
 
 
-def test_for_the_single_model_tiny_imagenet_alone_has_eu_a3_far_behind_and_tu_a3_behind_the_entropy(stronger):
-    rows = stronger("misclassification", metric="auroc", posterior="ensemble", predictor="single")
+def test_for_the_single_model_tiny_imagenet_alone_has_eu_a3_far_behind_and_tu_a3_behind_the_entropy(all_sets):
+    rows = all_sets("misclassification", metric="auroc", posterior="ensemble", predictor="single")
     means = ranking(rows, ["dataset", "measure"]).unstack()
     behind, lead = means.max(axis=1) - means["EU(A3)"], means["TU(A3)"] - means["TU(B/C2)"]
     assert behind.pop("tiny-imagenet") > 0.04 and behind.max() < 0.02

@@ -15,26 +15,18 @@ def test_the_entropy_and_the_mean_entropy_beat_every_eu(rows, posterior):
     assert means[["TU(B/C2)", "AU(C)"]].min() > means.filter(regex="^EU").max() + 0.01
 
 
-@pytest.mark.parametrize("posterior", ["laplace", "dropout"])
-def test_with_a_local_posterior_the_single_models_entropy_does_as_well(rows, posterior):
-    means = ranking(rows("ood-detection", metric="auroc", posterior=posterior))
-    assert means.max() - means["AU(A)"] < 0.002
-
-
 def test_they_lead_against_every_set(ensemble):
     leaders = [set(ranking(part).index[:3]) for _, part in ensemble.groupby("against")]
     assert leaders == [{"TU(B/C2)", "AU(B)", "AU(C)"}] * 3
 
 
 def test_none_is_a_good_detector(rows):
-    assert ranking(rows("ood-detection", metric="fpr95"), ["posterior", "measure"]).min() > 0.5
+    assert ranking(rows("ood-detection", metric="fpr95"), ["posterior", "measure"]).min() > 1 / 3
 
 
-def test_the_order_is_the_papers_against_cifar100_but_not_against_svhn(ensemble, stronger):
+def test_in_every_run_the_order_is_much_like_the_papers_against_cifar100_but_not_against_svhn(ensemble):
     agreement = published.rank_correlations(ensemble).groupby("against")["value"]
-    assert agreement.mean()["svhn"] < 0.5 and agreement.mean()["cifar100"] > 0.85
-    (newer,) = published.agreement(stronger("ood-detection", dataset="cifar10", against="svhn"))
-    assert agreement.min()["svhn"] < newer < agreement.max()["svhn"]
+    assert agreement.max()["svhn"] < 0.5 and agreement.min()["cifar100"] > 0.75
 
 
 def test_every_eu_is_last_for_all_architectures_and_au_c_first_for_densenet_but_not_regnet(rows):
@@ -51,38 +43,38 @@ def test_across_the_sets_ours_are_lower_and_the_same_measures_lead_overall_and_a
         assert means.filter(regex="^EU").idxmax() == "EU(C2)"
 
 
-def test_in_single_runs_entropy_leads_on_three_sets_and_of_those_only_cifar10_against_svhn_is_out_of_order(stronger):
-    found = showing.nearness(stronger("ood-detection"), ["dataset", "against"])
-    assert (found["Runs"] == 1).all() and found["Order"].isna().sum() == 2
+def test_entropy_leads_on_three_sets_and_of_those_only_cifar10_against_svhn_is_out_of_order(all_sets):
+    found = showing.nearness(all_sets("ood-detection"), ["dataset", "against"])
+    assert found["Order"].isna().sum() == 2
     assert found["Lead", "ours"].xs("SVHN", level=1).min() > 0.08 > 8 * found["Lead", "paper"]["CIFAR-10", "SVHN"]
     found = found.drop("Tiny-ImageNet", level=0)
     assert 0 < found["Lead", "ours"].min() < 0.005
-    assert found["Order"]["CIFAR-10", "SVHN"] < 0.3 and found["Order"].drop(("CIFAR-10", "SVHN")).min() > 0.7
+    assert found["Order"]["CIFAR-10", "SVHN"] < 0.4 and found["Order"].drop(("CIFAR-10", "SVHN")).min() > 0.7
 
 
-def test_tiny_imagenet_is_the_other_way_round_with_poor_detectors_that_fit_least(stronger):
-    rows = stronger("ood-detection", dataset="tiny-imagenet", metric="auroc")
+def test_tiny_imagenet_is_the_other_way_round_with_poor_detectors_that_fit_least(all_sets):
+    rows = all_sets("ood-detection", dataset="tiny-imagenet", metric="auroc")
     found = showing.nearness(rows, ["against"])
     assert (found["Lead", "ours"] * found["Lead", "paper"]).max() < 0 and found["Order"].max() < 0
     assert found["AUROC", "ours"].max() < 0.65
     lead = difference(select(rows, against=["cifar10", "cifar100"]), "TU(B/C2)", "EU(C2)")
     assert lead["value"].max() < -0.005
-    assert ranking(stronger("posterior-samples", metric="training-accuracy"), "dataset").idxmin() == "tiny-imagenet"
+    assert ranking(all_sets("posterior-samples", metric="training-accuracy"), "dataset").idxmin() == "tiny-imagenet"
 
 
-def test_across_the_sets_the_entropy_and_the_mean_entropy_beat_every_eu_under_each_posterior(stronger):
-    means = ranking(stronger("ood-detection", metric="auroc"), ["measure", "posterior"]).unstack()
+def test_across_the_sets_the_entropy_and_the_mean_entropy_beat_every_eu_under_each_posterior(all_sets):
+    means = ranking(all_sets("ood-detection", metric="auroc"), ["measure", "posterior"]).unstack()
     assert (means.loc[["TU(B/C2)", "AU(C)"]].min() > means.filter(regex="^EU", axis=0).max() + 0.01).all()
 
 
 @pytest.mark.parametrize("name", ["ood-detection", "misclassification"])
-def test_the_metric_matters_little(stronger, name):
-    found = showing.order_by_metric(stronger(name))
+def test_the_metric_matters_little(all_sets, name):
+    found = showing.order_by_metric(all_sets(name))
     assert found["fpr95"] < -0.9 and found["aupr"] > 0.9
 
 
-def test_an_eu_wins_a_pair_only_on_tiny_imagenet_and_there_against_both_cifar_sets_under_every_posterior(stronger):
-    means = ranking(stronger("ood-detection", metric="auroc"), ["dataset", "against", "posterior", "measure"])
+def test_an_eu_wins_a_pair_only_on_tiny_imagenet_and_there_against_both_cifar_sets_under_every_posterior(all_sets):
+    means = ranking(all_sets("ood-detection", metric="auroc"), ["dataset", "against", "posterior", "measure"])
     won = means.unstack().idxmax(axis=1).str.startswith("EU").unstack()
     assert won.loc["tiny-imagenet"].loc[["cifar10", "cifar100"]].all(axis=None)
     assert not won.drop("tiny-imagenet").any(axis=None)
@@ -96,16 +88,16 @@ def test_sharper_logits_close_the_gap_as_entropy_gets_worse_and_only_against_svh
     assert gain["svhn"] > 0.02 and gain.drop("svhn").max() < 0.005
 
 
-def test_with_stronger_local_posteriors_au_a_comes_close_and_under_laplace_on_svhn_part_an_eu_draws_level(stronger):
-    rows = stronger("ood-detection", metric="auroc", posterior=["laplace", "dropout"])
+def test_with_local_posteriors_au_a_comes_close_and_under_laplace_on_svhn_part_an_eu_draws_level(all_sets):
+    rows = all_sets("ood-detection", metric="auroc", posterior=["laplace", "dropout"])
     means = ranking(rows, ["dataset", "posterior", "measure"]).unstack()
     overall = means.groupby("posterior").mean()
     assert (overall.max(axis=1) - overall["AU(A)"]).max() < 0.01
     assert abs((means["EU(C2)"] - means["TU(B/C2)"])["svhn-part", "laplace"]) < 0.005
 
 
-def test_no_factor_brings_every_pair_nearer_to_the_papers_order(stronger):
-    order = published.rank_correlations(stronger("ood-detection.sharpness").assign(task="ood"), ("factor",))
+def test_no_factor_brings_every_pair_nearer_to_the_papers_order(all_sets):
+    order = published.rank_correlations(all_sets("ood-detection.sharpness").assign(task="ood"), ("factor",))
     order = ranking(order, ["dataset", "against", "factor"]).unstack().sort_index()
     gains = order.loc[:, 1.5:].sub(order[1], axis=0)
     assert gains.loc["cifar10", "cifar100"].max() > 0.1 and gains.loc["cifar10", "svhn"].max() < 0
@@ -113,13 +105,15 @@ def test_no_factor_brings_every_pair_nearer_to_the_papers_order(stronger):
     assert (order.loc["cifar100"].idxmax(axis=1) < 1).all()
 
 
-def test_only_the_unchanged_ensemble_is_recorded_in_one_run(rows):
+def test_only_the_unchanged_ensemble_is_recorded_and_its_scores_vary_more_against_svhn(rows):
     assert set(factors.TABLES) & set(records.names("cpu")) == {"ood-detection.base"}
-    assert rows("ood-detection.base")["run"].nunique() == 1
+    leads = select(factors.outcomes(rows("ood-detection.base", factor=1)), metric=factors.LEAD)
+    spread = leads.groupby("against")["value"].std()
+    assert spread["svhn"] > spread["cifar100"]
 
 
-def test_mutual_information_draws_level_in_several_cases_and_is_ahead_only_on_tiny_imagenet(stronger):
-    means = ranking(stronger("ood-detection", metric="auroc"), ["dataset", "posterior", "against", "measure"]).unstack()
+def test_mutual_information_draws_level_in_several_cases_and_is_ahead_only_on_tiny_imagenet(all_sets):
+    means = ranking(all_sets("ood-detection", metric="auroc"), ["dataset", "posterior", "against", "measure"]).unstack()
     lead = (means["EU(C2)"] - means["TU(B/C2)"]).sort_index()
     others, tiny = lead.drop("tiny-imagenet"), lead["tiny-imagenet"].unstack()
     assert others.max() < 0.005 and (others > -0.005).sum() >= 3

@@ -21,7 +21,7 @@ def test_only_the_ensembles_average_is_much_better_than_its_single_model(rows):
         difference(rows("posterior-samples", metric=["nll", "accuracy"]), "average", "single", "predictor"),
         ["metric", "posterior"],
     )
-    assert gain["accuracy", "ensemble"] > 0.03
+    assert gain["accuracy", "ensemble"] > 0.02
     assert gain["accuracy"][LOCAL].abs().max() < 0.005
     assert gain["nll", "ensemble"] < 3 * gain["nll"][LOCAL].min()
 
@@ -39,17 +39,19 @@ def test_the_posteriors_differ_most_in_their_epistemic_part(rows):
 
 
 @pytest.mark.parametrize("task", ["ood", "misclassification"])
-def test_the_order_moves_towards_the_papers_but_not_steadily(history, task):
-    agreement = ranking(published.rank_correlations(select(history, task=task), by=("epoch",)), "epoch").sort_index()
-    assert agreement.iloc[-1] > agreement.iloc[0] + 0.15 and not agreement.is_monotonic_increasing
+def test_in_each_run_the_order_ends_nearer_to_the_papers_than_it_began(history, task):
+    found = published.rank_correlations(select(history, task=task), by=("epoch",))
+    agreement = found.pivot_table("value", "epoch", "run")
+    assert (agreement.iloc[-1] > agreement.iloc[0]).all() and (
+        agreement.max(axis=1) - agreement.min(axis=1)
+    ).max() > 0.15
 
 
 @pytest.mark.parametrize("task", ["ood", "misclassification"])
-def test_in_one_run_entropy_stays_near_the_top_and_mutual_information_climbs(history, task):
+def test_entropy_stays_near_the_top_and_mutual_information_climbs_a_few_places(history, task):
     means = ranking(select(history, task=task), ["epoch", "measure"]).unstack()
     places = means.rank(axis=1, ascending=False, method="min").sort_index()
-    assert history["run"].nunique() == 1 and places["TU(B/C2)"].max() <= 3
-    assert places["EU(C2)"].iloc[-1] <= places["EU(C2)"].iloc[0] - 5
+    assert places["TU(B/C2)"].max() <= 3 and 2 <= places["EU(C2)"].iloc[0] - places["EU(C2)"].iloc[-1] <= 5
 
 
 def test_mutual_information_catches_up_as_the_test_accuracy_rises(history):
@@ -67,20 +69,26 @@ def test_averaging_helps_all_architectures_and_regnet_is_last(rows):
     assert close["low"] < 0 < close["high"]
 
 
-def test_on_every_set_only_the_ensemble_gains_from_averaging(stronger):
-    gains = difference(stronger("posterior-samples", metric="accuracy"), "average", "single", "predictor")
+def test_on_every_set_only_the_ensemble_gains_from_averaging(all_sets):
+    gains = difference(all_sets("posterior-samples", metric="accuracy"), "average", "single", "predictor")
     gains = ranking(gains, ["dataset", "posterior"]).unstack()
     assert gains["ensemble"].min() > 0.015 and gains[LOCAL].abs().max(axis=None) < 0.005
 
 
-def test_on_every_set_laplace_gives_the_least_eu_and_dropout_about_as_much_as_the_ensemble(stronger):
-    rows = stronger("posterior-samples", metric="normalised-mean", measure="EU(C2)")
+def test_on_every_set_laplace_gives_the_least_eu_and_dropout_about_as_much_as_the_ensemble(all_sets):
+    rows = all_sets("posterior-samples", metric="normalised-mean", measure="EU(C2)")
     means = ranking(rows, ["dataset", "posterior"]).unstack()
     assert (means.idxmin(axis=1) == "laplace").all() and (means["dropout"] / means["ensemble"]).between(0.75, 1.3).all()
 
 
-def test_with_many_classes_the_stronger_members_are_far_from_fitting(stronger):
-    rows = stronger("posterior-samples", metric="training-accuracy", posterior="ensemble", predictor="sampled")
+def test_our_members_are_less_accurate_than_the_papers_on_every_set(all_sets):
+    rows = all_sets("posterior-samples", metric="accuracy", posterior="ensemble", predictor="sampled")
+    ours = ranking(published.with_their_names(rows), "dataset")
+    assert len(ours) == 4 and (ours < ours.index.map(published.ACCURACY)).all()
+
+
+def test_with_many_classes_the_members_are_far_from_fitting(all_sets):
+    rows = all_sets("posterior-samples", metric="training-accuracy", posterior="ensemble", predictor="sampled")
     fit = ranking(rows, "dataset")
     assert fit["tiny-imagenet"] < fit["cifar100"] < 0.9 and fit[["cifar10", "svhn-part"]].min() > 0.97
 
@@ -88,6 +96,6 @@ def test_with_many_classes_the_stronger_members_are_far_from_fitting(stronger):
 @pytest.mark.parametrize(
     ("dataset", "metric", "aim"), [("cifar10", "training-accuracy", 0.97), ("tiny-imagenet", "accuracy", 0.38)]
 )
-def test_the_dropout_networks_miss_two_aims_that_the_members_meet(stronger, dataset, metric, aim):
-    found = ranking(stronger("posterior-samples", dataset=dataset, metric=metric), ["posterior", "predictor"])
+def test_the_dropout_networks_miss_two_aims_that_the_members_meet(all_sets, dataset, metric, aim):
+    found = ranking(all_sets("posterior-samples", dataset=dataset, metric=metric), ["posterior", "predictor"])
     assert found["dropout", "single"] < aim < found["ensemble", "sampled"]

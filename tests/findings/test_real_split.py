@@ -82,10 +82,6 @@ def asked(rows):
     return rows("real-split")
 
 
-def test_the_votes_have_one_run(asked):
-    assert asked["run"].nunique() == 1
-
-
 @posteriors
 def test_every_measure_follows_people_weakly_and_no_eu_follows_the_error_better_than_au(asked, posterior):
     found = summarise(select(asked, task="human-labels", posterior=posterior), ["against", "measure"])
@@ -104,7 +100,8 @@ def test_au_is_ahead_of_eu_but_only_just(asked, posterior):
 
 
 def test_where_people_agree_and_the_model_is_unsure_most_of_its_doubt_is_au(rows):
-    lost, sure = (rows("real-split.examples", kind=k) for k in ["Votes agree, model unsure", "Votes split, model sure"])
+    kinds = ["Votes agree, model unsure", "Votes split, model sure"]
+    lost, sure = (rows("real-split.examples", kind=kind, run=0) for kind in kinds)  # the run that the chapter lists
     assert lost["votes"].max() < 0.2 and (lost[AU] > 3 * lost[EU]).all()
     assert sure["votes"].min() > 1 and (sure[AU] + sure[EU]).max() < 0.3
 

@@ -15,7 +15,7 @@ def test_rejecting_at_all_matters_far_more_than_the_measure(rows):
 @pytest.mark.parametrize(
     ("predictor", "leaders"),
     [
-        ("single", {"TU(A2)", "TU(A3)", "EU(A3)"}),
+        ("single", {"TU(A2)", "TU(A3)"}),
         ("average", {"TU(B/C2)", "AU(B)"}),
         ("sampled", {"TU(B/C2)", "AU(B)"}),
     ],
@@ -28,7 +28,7 @@ def test_the_winners_are_those_for_errors_and_differ_in_the_third_digit(rows, pr
 
 def test_the_average_is_the_ensembles_best_predictor(rows):
     best = ranking(rows("selective-prediction", posterior="ensemble"), ["predictor", "measure"]).groupby(level=0).max()
-    assert best["average"] > best[["single", "sampled"]].max() + 0.01
+    assert best["average"] > best[["single", "sampled"]].max() + 0.005
 
 
 @pytest.mark.parametrize("posterior", ["laplace", "dropout"])
@@ -37,14 +37,14 @@ def test_with_a_local_posterior_the_single_model_and_its_entropy_do_as_well_as_a
     assert means.max() - means["single", "AU(A)"] < 0.002
 
 
-def test_there_is_most_to_gain_with_many_classes(stronger):
-    curves = stronger("selective-prediction.curves", posterior="ensemble", predictor="average", measure="TU(B/C2)")
+def test_there_is_most_to_gain_with_many_classes(all_sets):
+    curves = all_sets("selective-prediction.curves", posterior="ensemble", predictor="average", measure="TU(B/C2)")
     kept = ranking(curves, ["dataset", "retained"]).unstack()
     assert set((kept[0.5] - kept[1.0]).nlargest(2).index) == {"cifar100", "tiny-imagenet"}
 
 
-def test_across_the_sets_the_papers_winners_are_level_with_the_best(stronger):
-    means = ranking(stronger("selective-prediction"), ["posterior", "predictor", "measure"]).unstack()
+def test_across_the_sets_the_papers_winners_are_level_with_the_best(all_sets):
+    means = ranking(all_sets("selective-prediction"), ["posterior", "predictor", "measure"]).unstack()
     winners = means.drop(columns="AU(B)").idxmax(axis=1)
     behind = means.rsub(means.max(axis=1), axis=0).loc["ensemble"]
     assert behind.loc["single", ["TU(B/C2)", "TU(A3)"]].max() < 0.001
@@ -52,7 +52,7 @@ def test_across_the_sets_the_papers_winners_are_level_with_the_best(stronger):
     assert winners[["laplace", "dropout"]].str.contains("(A", regex=False).all()
 
 
-def test_for_the_single_model_tu_a3_is_just_ahead_of_the_entropy_except_on_tiny_imagenet(stronger):
-    means = ranking(stronger("selective-prediction", posterior="ensemble", predictor="single"), ["dataset", "measure"])
+def test_for_the_single_model_tu_a3_is_just_ahead_of_the_entropy_except_on_tiny_imagenet(all_sets):
+    means = ranking(all_sets("selective-prediction", posterior="ensemble", predictor="single"), ["dataset", "measure"])
     lead = means[:, "TU(A3)"] - means[:, "TU(B/C2)"]
     assert lead.pop("tiny-imagenet") < 0 and lead.between(0, 0.002).all()

@@ -137,20 +137,22 @@ def setups(profiles: dict[str, dict[str, Any]]) -> pd.DataFrame:
 
     def describe(sizes: dict[str, Any]) -> dict[str, str]:
         network, recipe = sizes["network"], sizes["recipe"]
-        crops = f"crops of {recipe['shift']} pixels and " if recipe.get("shift") else ""
+        crops = f"shifts of up to {recipe['shift']} px, and " if recipe.get("shift") else ""
+        width, stride = network.get("width", 1), network.get("stem_stride", 1)
+        smaller = f", at {width:.0%} of its width" * (width != 1) + f", first stride {stride}" * (stride != 1)
+        exceptions = "".join(f" ({n} on {display_name(name)})" for name, n in sizes.get("epochs_on", {}).items())
         return {
-            "Training sets": ", ".join(sizes["datasets"]),
+            "Training sets": ", ".join(map(display_name, sizes["datasets"])),
             "Training images": count(sizes["training_images"]),
             "Images of each OOD set": count(sizes["ood_images"]),
-            "Channels of the first stage": f"{64 * network.get('width', 1):.0f}",
-            "Stride of the first layer": str(network.get("stem_stride", 1)),
+            "Network": display_name(network["architecture"]) + smaller,
             "Optimiser": f"{recipe['optimiser']}, rate {recipe['learning_rate']}, {recipe['schedule']} schedule",
-            "Epochs": f"{recipe['epochs']}, in batches of {recipe['batch_size']}",
+            "Epochs": f"{recipe['epochs']}{exceptions}, in batches of {recipe['batch_size']}",
             "Weights kept": f"best on a held-out {recipe['held_out']:.0%}" if recipe.get("keep_best") else "last",
             "Augmentation": f"{crops}flips",
             "Dropout network": f"rate {sizes['dropout']['rate']}, {sizes['dropout']['epochs']} epochs",
             "Samples": str(sizes["samples"]),
-            "Independent runs": str(sizes["runs"]),
+            "Runs planned": str(sizes["runs"]),
         }
 
     return pd.DataFrame({name: describe(sizes) for name, sizes in profiles.items()})

@@ -75,7 +75,7 @@ def all_alike(**where: Any) -> Comparison:
 # Posterior samples
 
 SAMPLES = "posterior-samples"
-QUALITY: dict[str, Any] = {"table": SAMPLES, "figure": "stronger-networks"}
+QUALITY: dict[str, Any] = {"table": SAMPLES, "figure": "the-recorded-networks"}
 MODELS = {"single": "the single model", "average": "the average model", "sampled": "a sampled model"}
 
 
@@ -320,7 +320,7 @@ SHIFT: dict[str, Any] = {
     "table": "distribution-shift",
     "sets": ["cifar10"],
     "scope": "the mean over CIFAR-10's corruptions",
-    "figure": "the-recorded-run",
+    "figure": "on-cifar-10",
 }
 claim(
     29,
