@@ -251,13 +251,13 @@ page.glue(reverse=means["ensemble", "EU(B3)"], information=means["ensemble", "EU
 page.glue(entropy=means["ensemble", "TU(B/C2)"], local=means[["laplace", "dropout"]].max())
 
 # %% [markdown]
-# Against PGD, at last, the epistemic measures win, though none is a good detector. The ensemble's entropy scores
-# {glue:text}`entropy:.2f`, its mutual information {glue:text}`information:.2f`, and EU(B3) {glue:text}`reverse:.2f`.
-# The attack makes one member nearly rule out a class that others believe in. Mutual information is bounded, and barely
-# feels how extreme that member is. EU(B3) has the member's probability in the denominator, and grows without bound
-# ({ref}`nine-measures-infinite`).
+# Against PGD, at last, three epistemic measures lead: EU(B3), EU(C3) and EU(A2). None is a good detector. The
+# ensemble's entropy scores {glue:text}`entropy:.2f`, its mutual information {glue:text}`information:.2f`, and EU(B3)
+# {glue:text}`reverse:.2f`. The attack makes one member nearly rule out a class that others believe in. Mutual
+# information is bounded, and barely feels how extreme that member is. EU(B3) has the member's probability in the
+# denominator, and grows without bound ({ref}`nine-measures-infinite`).
 #
-# With a local posterior, the best of all 17 measures scores {glue:text}`local:.2f`. A filter that rejects uncertain
+# With a local posterior, the best of all 17 measures scores {glue:text}`local:.3f`. A filter that rejects uncertain
 # inputs would turn away the clean images and let the attacks through.
 #
 # ### The flipped task
@@ -292,9 +292,8 @@ everywhere = complete_runs(select(on_all.table, metric="auroc"))
 both = showing.beside_published(everywhere, "task")
 page.figure(
     draw.with_published(both, "task"),
-    caption="FGSM. On average our epistemic measures beat the paper's. Our entropy is lower only because it collapses "
-    "on Tiny-ImageNet. "
-    f"{showing.over_sets(everywhere)}",
+    caption="FGSM. On average our epistemic measures beat the paper's. The mean of our entropy is lower, above all "
+    f"because it collapses on Tiny-ImageNet. {showing.over_sets(everywhere)}",
     alt="The AUROC of 17 measures for FGSM against an ensemble: ours as filled marks, the paper's as hollow.",
     source=f"{on_all.source} {published.CREDIT}",
 )
@@ -425,7 +424,8 @@ page.table(
 # At the paper's strength, our mutual information is level with entropy or slightly ahead, and on Tiny-ImageNet far
 # ahead. In the paper it is behind on every set. At the weakest strength, ours is far ahead on all four. So the size of
 # its lead depends on the strength. On CIFAR-100 and Tiny-ImageNet we can match the paper's rate of success, and that
-# does not bring the paper's order. We have not found the reason.
+# does not bring the paper's order. On CIFAR-10 our order is much like the paper's at its strength, and unrelated at the
+# nearest rate. We have not found the reason.
 
 # %% [markdown]
 # ## The verdicts

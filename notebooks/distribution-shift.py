@@ -181,7 +181,8 @@ page.glue(mild_accuracy=accuracy[1], severe_accuracy=accuracy[5], mild=entropy[1
 # %% tags=["hide-input"]
 page.figure(
     draw.by_measure(summarise(select(recorded, severity=5), ["posterior", "measure"]), "posterior", chance=0.5),
-    caption=f"At severity 5, the ensemble has the best detectors. {showing.error_bars(recorded)}",
+    caption="At severity 5, the ensemble's entropy beats every measure of dropout. Laplace varies too much from run to "
+    f"run to tell. {showing.error_bars(recorded)}",
     alt="The AUROC of 17 measures at severity 5, in one panel for each posterior.",
     source=source,
 )

@@ -225,12 +225,14 @@ page.glue(single_b2=single["TU(B/C2)"])
 page.glue(average_b2=average["TU(B/C2)"], average_a3=average["TU(A3)"])
 
 # %% [markdown]
-# The framework's idea works. For the single model's errors, TU(A3) scores {glue:text}`single_tu:.3f`. The model's own
-# entropy, AU(A), reaches only {glue:text}`single_au:.3f`: it pays to ask the other members. The paper's winner, EU(A3),
-# scores {glue:text}`single_eu:.3f`, about as much as the average's entropy, TU(B/C2), at {glue:text}`single_b2:.3f`.
+# The framework's idea points the right way. For the single model's errors, TU(A3) scores {glue:text}`single_tu:.3f`.
+# The model's own entropy, AU(A), reaches only {glue:text}`single_au:.3f`: it pays to ask the other members. The paper's
+# winner, EU(A3), scores {glue:text}`single_eu:.3f`, about as much as the average's entropy, TU(B/C2), at
+# {glue:text}`single_b2:.3f`.
 #
 # When the average predicts, TU(A3) drops to {glue:text}`average_a3:.3f`, and TU(B/C2) leads with
-# {glue:text}`average_b2:.3f`. So the wrong row costs little for one member's errors, and more for the average's.
+# {glue:text}`average_b2:.3f`. So the wrong row costs the average much. For one member the gain from row A is small, and
+# since we picked its winner from 17, three runs do not settle it.
 #
 # ### The local posteriors
 #
@@ -425,11 +427,11 @@ print(f"This score: {ours:.3f}. The best of the 17: {best:.3f}.")
 # %% [markdown]
 # ## The answer
 #
-# **With an ensemble on CIFAR-10, one that looks at the model that predicts.** Among the 17:
+# **With an ensemble on CIFAR-10, a total uncertainty.** Among the 17:
 #
-# - For one member of an ensemble, TU(A3), which asks how far the others are from it. EU(A3), the paper's winner, came
-#   close behind. TU(A3) was narrowly ahead of TU(B/C2) on three training sets, and behind it on Tiny-ImageNet.
-# - For an ensemble's average, its entropy, TU(B/C2).
+# - For the ensemble's average, its entropy, TU(B/C2). Row A is clearly behind there.
+# - For one member, TU(A3), which asks how far the others are from it, or again TU(B/C2). TU(A3) was narrowly ahead on
+#   three training sets, and behind on Tiny-ImageNet.
 # - Under Laplace or dropout, the single model's entropy, AU(A), is about as good as any.
 #
 # But if finding errors is all that you need, try the probability of the predicted class first. With an ensemble it did

@@ -305,9 +305,9 @@ page.table(
 # {glue:text}`false_alarms:.0%` of the familiar ones. A network that is unsure of many test images cannot stand out by
 # being unsure of strange ones.
 #
-# That we part from the paper against SVHN is no bad luck. Against CIFAR-100 our rank correlation with it is
-# {glue:text}`near:.2f`. Against SVHN it lies between {glue:text}`far_lowest:.2f` and {glue:text}`far_highest:.2f` in
-# all three runs. What might move it?
+# Against SVHN, our order differs from the paper's in every run. The rank correlation with it is {glue:text}`near:.2f`
+# against CIFAR-100, but between {glue:text}`far_lowest:.2f` and {glue:text}`far_highest:.2f` against SVHN. What might
+# move it?
 #
 # (ood-detection-factors)=
 # ## What does the ranking depend on?
@@ -451,14 +451,16 @@ page.figure(
 )
 
 # %% [markdown]
-# The `cpu` profile has the same arms for CIFAR-10, three runs each, and we have fixed what we expect of them. Entropy's
-# lead against CIFAR-100 is the primary outcome, since the scores against SVHN vary more from run to run. **Only the
-# unchanged ensemble is recorded.** So we cannot yet say whether real training does what sharper logits do. An arm may
-# also differ merely because it fits its images less well, so the table shows the fit.
+# The `cpu` profile has the same arms for CIFAR-10, with three runs of {glue:text}`arm_members` members each, and we
+# have fixed what we expect of them. Entropy's lead against CIFAR-100 is the primary outcome, since the scores against
+# SVHN vary more from run to run. **Only the unchanged ensemble is recorded.** So we cannot yet say whether real
+# training does what sharper logits do. An arm may also differ merely because it fits its images less well, so the table
+# shows the fit.
 
 # %% tags=["hide-input"]
 recorded_arms = [records.described(name) for name in factors.TABLES if name in records.names(records.DESCRIBED)]
 tried = pd.concat(each.table for each in recorded_arms).assign(recipe=factors.recipes)
+page.glue(arm_members=recorded_arms[0].sizes["factors"]["members"])
 names = {"training-accuracy": "Training accuracy", "accuracy": "Test accuracy", "confidence": "Largest probability"}
 page.table(
     showing.crosstab(select(tried, factor=1, metric=list(names)), "recipe", "metric").rename(columns=names),
@@ -467,7 +469,7 @@ page.table(
 )
 page.table(
     factors.judged(tried).rename_axis("Against"),
-    caption="Each change, beside the unchanged ensemble of the same run. Sharper logits multiplies them by "
+    caption="Each change, beside the unchanged ensemble of the same run. Sharper logits are multiplied by "
     f"{factors.SHARPER}. Trials had shown what that does to the lead, so those rows are a check and no discovery.",
 )
 
@@ -497,8 +499,9 @@ page.figure(
 )
 
 # %% [markdown]
-# The picture is the same for all three: every TU and AU is ahead of every EU. The paper has AU(C) first for
-# DenseNet-169 and RegNet-Y. We find that for DenseNet-169 only.
+# These small, briefly trained ensembles come from an earlier study, and decide no verdict. The picture is the same for
+# all three architectures: every TU and AU is ahead of every EU. The paper has AU(C) first for DenseNet-169 and
+# RegNet-Y. We find that for DenseNet-169 only.
 
 # %% tags=["remove-input"]
 about = "The mean AUROC over the OOD sets"

@@ -240,9 +240,9 @@ page.table(
 # %% [markdown]
 # ## Scoring the networks as they learn
 #
-# One more experiment needs the same ensemble. A pilot run suggested that the *ranking* of the measures depends on how
-# closely the networks fit their training images, which the paper does not discuss. So we keep snapshots during
-# training. The data and the augmentation stay fixed; only the epoch changes.
+# One more experiment needs the same ensemble. An earlier, smaller study of ours suggested that the *ranking* of the
+# measures depends on how closely the networks fit their training images, which the paper does not discuss. So we keep
+# snapshots during training. The data and the augmentation stay fixed; only the epoch changes.
 
 # %% tags=["jobs", "group-classifiers", "hide-cell"]
 ensembles = [s for s in study.settings if (s.posterior, s.dataset) == ("ensemble", study.sizes["datasets"][0])]
@@ -304,9 +304,8 @@ page.table(
 )
 
 # %% [markdown]
-# Trials guided this recipe, by accuracy and fit alone. We asked for a close fit because of an earlier, smaller study.
-# It suggested that the measures rank as in the paper only when the networks fit their training images, as the paper's
-# do after 100 epochs. Here is how far we got, and how many of the planned runs exist.
+# Trials guided this recipe, by accuracy and fit alone. We wanted a close fit because of that earlier study, and because
+# the paper's networks train for 100 epochs. Here is how far we got, and how many of the planned runs exist.
 
 # %% tags=["hide-input"]
 members = select(shown.table, posterior="ensemble")
@@ -329,9 +328,9 @@ page.glue(masked_fit=masked["cifar10", "training-accuracy"], masked_tiny=masked[
 # Our members are less accurate than the paper's on every set. On CIFAR-100, and still more on Tiny-ImageNet, they are
 # also far from fitting their training images. Keep that in mind wherever a result differs from the paper's.
 #
-# The dropout networks miss two aims that the members meet. On CIFAR-10 we wanted 97% of the training images right, and
-# get {glue:text}`masked_fit:.1%`. On Tiny-ImageNet we wanted 38% of the test images, and get
-# {glue:text}`masked_tiny:.1%`.
+# Before training we set targets for fit and accuracy. The dropout networks miss two that the members meet. On CIFAR-10
+# we wanted 97% of the training images right, and get {glue:text}`masked_fit:.1%`. On Tiny-ImageNet we wanted 38% of the
+# test images, and get {glue:text}`masked_tiny:.1%`.
 #
 # ### What averaging gains
 #
@@ -383,7 +382,7 @@ parts[0][0].set_ylabel("Share of test images")
 draw.legend(fig, parts[0][0], columns=3)
 page.figure(
     fig,
-    caption="The posteriors differ most in their epistemic part. The runs are pooled, and the scale is logarithmic.",
+    caption="Laplace reports far less EU, and dropout the most AU. The runs are pooled, and the scale is logarithmic.",
     alt="Histograms of normalised aleatoric and epistemic uncertainty for the three posteriors.",
     source=shown_bins.source,
 )
@@ -416,9 +415,9 @@ page.figure(
 #
 # ## Does the fit change the ranking?
 #
-# We now follow the ensembles on CIFAR-10 as they learn. The paper publishes the AUROC of all 17 measures for its own.
-# For each snapshot we compute the **rank correlation** of our 17 values with theirs: 1 if the order is the same, 0 if
-# unrelated, and −1 if reversed.
+# We now follow the ensembles on CIFAR-10 as they learn, with {glue:text}`fit_images:,` images of each set and with
+# CIFAR-100 and SVHN as OOD. The paper publishes the AUROC of all 17 measures for its own. For each snapshot we compute
+# the **rank correlation** of our 17 values with theirs: 1 if the order is the same, 0 if unrelated, and −1 if reversed.
 
 # %% tags=["hide-input"]
 shown_snapshots = records.described("posterior-samples.snapshots", "cifar10")
@@ -443,6 +442,7 @@ page.figure(
     alt="Left: training and test accuracy by epoch. Right: rank correlation with the published AUROCs by epoch.",
     source=shown_snapshots.source,
 )
+page.glue(fit_images=shown_snapshots.sizes["classifiers"]["fit"]["images"])
 
 # %% [markdown]
 # The next figure shows which measures move. It gives each one's place among the 17, so that the general rise in AUROC
@@ -462,17 +462,17 @@ page.figure(
     alt="The rank of four measures against the epoch, for OOD detection and for misclassification.",
     source=shown_snapshots.source,
 )
-errors = select(agreement, task="misclassification")["value"]
 lag = ranking(difference(select(history, task="ood", metric="auroc"), "AU(C)", "EU(C2)"), "epoch")
-page.glue(lowest=errors.iloc[0], last=errors.iloc[-1], widest_lag=lag.max(), last_lag=lag[lag.index.max()])
+page.glue(widest_lag=lag.max(), last_lag=lag[lag.index.max()])
 
 # %% [markdown]
 # Mutual information gains from training. Early on, EU(C2) trails AU(C) as an OOD detector by as much as
-# {glue:text}`widest_lag:.2f` in AUROC; at the end, by {glue:text}`last_lag:.2f`. For errors, the correlation with the
-# paper goes from {glue:text}`lowest:.2f` after one epoch to {glue:text}`last:.2f`.
+# {glue:text}`widest_lag:.2f` in AUROC; at the end, by {glue:text}`last_lag:.2f`. Yet the winner of each task is the
+# same at every snapshot.
 #
-# So a ranking belongs to a recipe, not only to a task. This experiment cannot name the fit as the one cause, since the
-# learning rate falls and the test accuracy rises over the same epochs.
+# So training changes the gaps between the measures. Whether it brings their order nearer to the paper's, three runs do
+# not settle. Nor can this experiment name the fit as the one cause, since the learning rate falls and the test accuracy
+# rises over the same epochs.
 #
 # ## Other architectures
 #

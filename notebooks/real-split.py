@@ -328,11 +328,12 @@ page.glue(au_error=found[people.DIVERGENCE, AU], eu_error=found[people.DIVERGENC
 # we estimate the ceiling at {glue:text}`ceiling:.2f`. EU(C2) is behind, as the names promise, but only just: it reaches
 # {glue:text}`eu_votes:.2f`, although that is not its job.
 #
-# **EU follows the model's error, but no better than AU does.** Their correlations with the divergence are
+# **EU(C2) follows the model's error, but no better than AU(C) does.** Their correlations with the divergence are
 # {glue:text}`eu_error:.2f` and {glue:text}`au_error:.2f`. Both come cheaply: on most images people nearly agree, and
 # there any doubt of the model is also a divergence from them.
 #
-# No other measure or posterior changes this picture.
+# Under no posterior does an EU follow the error better than AU(C) does. The names do better in an ensemble's row A:
+# there EU(A2) and EU(A3) follow it better than their own AU(A), which asks only one member.
 
 # %% tags=["hide-input"]
 for target in [people.VOTE_ENTROPY, people.DISTANCE]:
@@ -458,8 +459,8 @@ other_runs.show(page, "real-split", "What the measures follow", followed)
 # %% [markdown]
 # Half of Kirsch et al.'s warning comes true: entropy does mistake many disputed images for OOD ones. But mutual
 # information is no cure. It is behind entropy in eight of the nine cells, and the ninth is inconclusive. One possible
-# reason, which we did not test, is that these networks met few disputed images in training. After training on clean
-# digits, entropy won too.
+# reason, which we did not test, is that only about a tenth of their training images are that disputed, where half of
+# the dirty digits were ambiguous. After training on clean digits, entropy won too.
 #
 # Does another of the 17 do better? Here they are, for the ensemble and among the disputed images.
 

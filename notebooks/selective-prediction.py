@@ -196,8 +196,8 @@ page.figure(
 ensemble = select(recorded, posterior="ensemble")
 page.figure(
     draw.by_measure(summarise(ensemble, ["predictor", "measure"]), "predictor", "AUARC"),
-    caption="The ensemble. The best measure follows the predictor, and the average model is the best predictor. "
-    f"{showing.error_bars(ensemble)}",
+    caption="The ensemble. TU(B/C2) is at or near the top whatever predicts, and row A keeps up only for the single "
+    f"model. The average is the best predictor. {showing.error_bars(ensemble)}",
     alt="The AUARC of 17 measures for an ensemble on CIFAR-10, in one panel for each predictor.",
     source=shown.source,
 )

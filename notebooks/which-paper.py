@@ -112,8 +112,8 @@ def with_random_labels(labels, share, generator):
 # ambiguous.
 #
 # The score is the AUROC of mutual information minus that of entropy, which we call its *lead*. A measure wins if the
-# 95% interval of the lead excludes 0. The two are level if it lies within ±0.005, the smallest difference that we care
-# about.
+# 95% interval of the lead excludes 0. Otherwise the two are level if it lies within ±0.005, the smallest difference
+# that we care about.
 #
 # We committed this design before its first run, with a rule: after ten runs, go on until the interval is within ±0.01.
 # Earlier, shorter experiments had guided it, and every network that it scores has a new seed.
@@ -439,10 +439,11 @@ page.table(
 
 # %% [markdown]
 # It does. After clean training the lead is gone, and entropy wins on all four kinds of test digit, as we had expected.
+# On clean ones it wins by less than 0.005.
 #
-# Now compare the last three rows. Mutual information changes little from one network to the next. The ResNets' lead is
-# larger mostly because their *entropy* does worse, which is the failure that Kirsch et al. warn of. We cannot say
-# whether the architecture or the optimiser is the cause, since we changed both.
+# Now compare the last three rows. Mutual information gains a little with plain ResNets, and shows no clear change with
+# capped ones. Their lead is larger mostly because their *entropy* does worse, which is the failure that Kirsch et al.
+# warn of. We cannot say whether the architecture or the optimiser is the cause, since we changed both.
 #
 # ### What we had expected
 #
@@ -890,7 +891,7 @@ page.figure(
 #
 # - Start with the probability that the average model gives to the predicted class. With an ensemble, it beat all 17
 #   measures ({ref}`evidence <misclassification-baseline>`).
-# - Among the 17, match the row to the predictor: TU(B/C2) for an ensemble's average, and TU(A3) for one of its members
+# - Among the 17, use the entropy, TU(B/C2), with an ensemble. For the errors of one member, TU(A3) is about as good
 #   ({ref}`errors <misclassification>`, {ref}`rejection <selective-prediction>`).
 # - With Laplace or dropout, AU(A) is about as good as any, and needs no samples ({ref}`evidence <misclassification>`).
 #
@@ -906,7 +907,8 @@ page.figure(
 # **To flag unfamiliar inputs:**
 #
 # - If your own inputs are clear, use the entropy, TU(B/C2), under any posterior ({ref}`CIFAR-10 <ood-detection>`,
-#   {ref}`digits <which-paper-ambiguity>`). In one run with underfitted networks on Tiny-ImageNet, it often lost.
+#   {ref}`digits <which-paper-ambiguity>`). On CIFAR-10, an ensemble's AU(C) was slightly better still. In one run with
+#   underfitted networks on Tiny-ImageNet, it often lost.
 # - If they are ambiguous but the training data were clean and correctly labelled, keep the entropy. It won with up to
 #   ten LeNets, and with five ResNets ({ref}`the map <which-paper-map>`).
 # - If many are ambiguous and an ensemble of five or more was trained on such inputs, try EU(C2). Five LeNets won

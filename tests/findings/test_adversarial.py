@@ -33,7 +33,7 @@ def test_against_pgd_the_unbounded_measure_beats_mutual_information_and_that_bea
     rows = select(auroc, task="pgd", posterior="ensemble")
     for better, worse in [("EU(B3)", "EU(C2)"), ("EU(C2)", "TU(B/C2)")]:
         assert summarise(difference(rows, better, worse), "task")["low"].item() > 0
-    assert ranking(rows).index[:2].tolist() == ["EU(B3)", "EU(C3)"] and ranking(rows).max() < 0.8
+    assert ranking(rows).index[:3].tolist() == ["EU(B3)", "EU(C3)", "EU(A2)"] and ranking(rows).max() < 0.8
 
 
 def test_with_a_local_posterior_every_measure_is_far_worse_than_chance_against_pgd(auroc):
@@ -64,7 +64,7 @@ def test_at_the_papers_strength_mutual_information_is_level_or_slightly_ahead_an
     found = showing.nearness(all_sets("adversarial.strengths", strength=8).assign(task="fgsm"), ["dataset"])
     lead = found["Lead", "ours"]
     assert lead.drop("Tiny-ImageNet").between(-0.015, 0.005).all() and lead["Tiny-ImageNet"] < -0.1
-    assert found["Order"].idxmin() == "Tiny-ImageNet"
+    assert found["Order"].idxmin() == "Tiny-ImageNet" and found["Order"]["CIFAR-10"] > 0.7
     assert found["Lead", "paper"].min() > 0.005
 
 
@@ -92,7 +92,7 @@ def test_on_every_set_pgd_blinds_the_local_posteriors_and_fgsm_does_not(all_sets
     assert own["tiny-imagenet"].between(0.6, 0.8).all()
 
 
-def test_our_entropy_trails_the_papers_under_fgsm_only_because_of_tiny_imagenet(all_sets):
+def test_our_entropy_trails_the_papers_under_fgsm_above_all_because_of_tiny_imagenet(all_sets):
     rows = all_sets("adversarial", task="fgsm", posterior="ensemble", metric="auroc", measure="TU(B/C2)")
     both = showing.beside_published(rows, "task").squeeze()
     without = showing.beside_published(rows[rows["dataset"] != "tiny-imagenet"], "task").squeeze()

@@ -1,6 +1,8 @@
 import pytest
 
+from uqbook import MEASURES
 from uqbook.evidence.claims import verdicts
+from uqbook.evidence.claims.judging import evaluate, level, minus
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 
 
@@ -35,9 +37,12 @@ def test_the_harm_comes_before_a_clear_warning(rows, auroc):
     assert accuracy[1] < clean - 0.25 and ranking(select(auroc, severity=1), ["posterior", "measure"]).max() < 0.8
 
 
-def test_at_severity_5_the_ensemble_has_the_best_detectors(auroc):
-    leaders = ranking(select(auroc, severity=5), ["posterior", "measure"]).head(4)
-    assert set(leaders.index.get_level_values("posterior")) == {"ensemble"}
+@pytest.mark.parametrize(("posterior", "settled"), [("dropout", True), ("laplace", False)])
+def test_at_severity_5_the_ensembles_entropy_beats_every_measure_of_dropout(auroc, posterior, settled):
+    rows = select(auroc, severity=5)
+    entropy = level(posterior="ensemble", measure="TU(B/C2)")
+    leads = [evaluate(minus(entropy, level(posterior=posterior, measure=name)), rows) for name in MEASURES]
+    assert (min(lead.low for lead in leads) > 0) == settled
 
 
 def test_eu_is_better_for_noise_and_au_for_blur_fog_and_low_contrast(auroc):

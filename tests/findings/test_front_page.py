@@ -81,7 +81,13 @@ def test_under_pgd_laplace_and_dropout_grow_more_certain_and_an_ensemble_notices
     for posterior in ["laplace", "dropout"]:
         assert evaluate(best(MEASURES, posterior=posterior), attacked).high < 0.5
     noticing = select(attacked, posterior="ensemble", measure=["TU(B/C2)", "EU(C2)"])
-    assert (summarise(noticing, "measure")["low"] > 0.5).all()
+    found = summarise(noticing, "measure")
+    assert found["low"].min() > 0.5 and found["high"].max() < 0.75
+
+
+def test_the_one_step_attack_has_no_winner():
+    found = entropys_lead(recorded("adversarial", task="fgsm", posterior="ensemble"), "task").squeeze()
+    assert found["low"] < 0 < found["high"]
 
 
 @pytest.mark.parametrize("name", ["ood-detection", "misclassification", "adversarial", "real-split"])

@@ -1,7 +1,7 @@
 import pytest
 
 from uqbook.evidence import factors, published, records, showing
-from uqbook.evidence.intervals import difference, ranking, select
+from uqbook.evidence.intervals import difference, ranking, select, summarise
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +18,11 @@ def test_the_entropy_and_the_mean_entropy_beat_every_eu(rows, posterior):
 def test_they_lead_against_every_set(ensemble):
     leaders = [set(ranking(part).index[:3]) for _, part in ensemble.groupby("against")]
     assert leaders == [{"TU(B/C2)", "AU(B)", "AU(C)"}] * 3
+
+
+def test_the_ensembles_mean_entropy_is_slightly_better_than_its_entropy(ensemble):
+    found = summarise(difference(ensemble, "AU(C)", "TU(B/C2)"), "metric").squeeze()
+    assert 0 < found["low"] < found["high"] < 0.015
 
 
 def test_none_is_a_good_detector(rows):

@@ -32,10 +32,11 @@ def test_a_local_sample_is_worse_than_the_single_model(rows):
     assert change["accuracy"].max() < 0 < change["nll"].min()
 
 
-def test_the_posteriors_differ_most_in_their_epistemic_part(rows):
-    means = ranking(rows("posterior-samples", metric="normalised-mean"), ["measure", "posterior"])
-    assert means["EU(C2)"].max() > 3 * means["EU(C2)"].min()
-    assert means["AU(C)"].max() < 1.5 * means["AU(C)"].min()
+def test_laplace_reports_far_less_eu_and_dropout_the_most_au(rows):
+    found = summarise(rows("posterior-samples", metric="normalised-mean"), ["measure", "posterior"])
+    low, high = (found.pivot_table(end, "posterior", "measure") for end in ["low", "high"])
+    assert low["EU(C2)"].drop("laplace").min() > 3 * high["EU(C2)"]["laplace"]
+    assert low["AU(C)"]["dropout"] > high["AU(C)"].drop("dropout").max()
 
 
 @pytest.mark.parametrize("task", ["ood", "misclassification"])
@@ -51,6 +52,7 @@ def test_in_each_run_the_order_ends_nearer_to_the_papers_than_it_began(history, 
 def test_entropy_stays_near_the_top_and_mutual_information_climbs_a_few_places(history, task):
     means = ranking(select(history, task=task), ["epoch", "measure"]).unstack()
     places = means.rank(axis=1, ascending=False, method="min").sort_index()
+    assert means.drop(columns="AU(B)").idxmax(axis=1).nunique() == 1
     assert places["TU(B/C2)"].max() <= 3 and 2 <= places["EU(C2)"].iloc[0] - places["EU(C2)"].iloc[-1] <= 5
 
 

@@ -93,6 +93,12 @@ def test_every_measure_follows_people_weakly_and_no_eu_follows_the_error_better_
         assert values.filter(like="EU").max() < values[AU], target
 
 
+@pytest.mark.parametrize("measure", ["EU(A2)", "EU(A3)"])
+def test_in_an_ensembles_row_a_eu_follows_the_error_better_than_its_own_au(asked, measure):
+    rows = select(asked, task="human-labels", posterior="ensemble", against=[people.DIVERGENCE, people.DISTANCE])
+    assert summarise(difference(rows, measure, "AU(A)"), "against")["low"].min() > 0
+
+
 @posteriors
 def test_au_is_ahead_of_eu_but_only_just(asked, posterior):
     ahead = summarise(difference(select(asked, task="human-labels", posterior=posterior), AU, EU), "against")

@@ -23,7 +23,7 @@ def test_rejecting_at_all_matters_far_more_than_the_measure(rows):
 def test_the_winners_are_those_for_errors_and_differ_in_the_third_digit(rows, predictor, leaders):
     means = ranking(rows("selective-prediction", posterior="ensemble", predictor=predictor))
     assert set(means.index[: len(leaders)]) == leaders
-    assert means.iloc[0] - means.iloc[4] < 0.01
+    assert means.iloc[0] - means.iloc[4] < 0.01 and means.max() - means["TU(B/C2)"] < 0.002
 
 
 def test_the_average_is_the_ensembles_best_predictor(rows):

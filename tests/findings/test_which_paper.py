@@ -262,10 +262,13 @@ def test_resnets_lead_by_far_more_than_lenets_and_mostly_because_entropy_loses(r
     assert summarise(difference(change, INFORMATION, ENTROPY), "metric")["low"].item() > lenets
     found = summarise(change, "measure").set_index("measure")
     assert found["high"][ENTROPY] < 0 and -found["value"][ENTROPY] > 2 * abs(found["value"][INFORMATION])
+    if test == contest.PRIMARY["test"]:
+        assert found["high"][INFORMATION] > 0 and (found["low"][INFORMATION] > 0) == (network == "plain")
 
 
 def test_resnets_need_ambiguous_training_and_the_cap_is_an_open_question(rows, resnets):
     assert select(resnets, training="clean")["winner"].tolist() == ["entropy"] * 4
+    assert select(resnets, training="clean", test="clean")["low"].item() > -contest.MARGIN
     judged = as_expectations(contest.FOR_RESNETS + contest.FOR_CONTROLS, rows("which-paper.resnets"))
     assert judged["verdict"].tolist() == ["holds", "holds", "inconclusive", "holds", "holds"]
 
