@@ -471,6 +471,7 @@ page.table(
     factors.judged(tried).rename_axis("Against"),
     caption="Each change, beside the unchanged ensemble of the same run. Sharper logits are multiplied by "
     f"{factors.SHARPER}. Trials had shown what that does to the lead, so those rows are a check and no discovery.",
+    source=recorded_arms[-1].source,
 )
 
 # %% tags=["remove-input"]

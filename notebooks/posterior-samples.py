@@ -310,15 +310,16 @@ page.table(
 # %% tags=["hide-input"]
 members = select(shown.table, posterior="ensemble")
 columns = {
-    "Members, on training images": select(members, metric="training-accuracy", predictor="sampled"),
+    "Fit": select(members, metric="training-accuracy", predictor="sampled"),
     "Members": select(members, metric="accuracy", predictor="sampled"),
-    "Their average": select(members, metric="accuracy", predictor="average"),
+    "Average": select(members, metric="accuracy", predictor="average"),
 }
 table = pd.DataFrame({name: ranking(rows, "dataset") for name, rows in columns.items()})
-table["The paper's single model"] = [published.ACCURACY[published.STAND_INS.get(name, name)] for name in table.index]
+table["Paper"] = [published.ACCURACY[published.STAND_INS.get(name, name)] for name in table.index]
 page.table(
     table.assign(Runs=members.groupby("dataset")["run"].nunique()).rename(index=draw.title).rename_axis(None),
-    caption="The accuracy of our ensembles: on the test images, except in the first column.",
+    caption="Fit is the members' accuracy on their training images. Then come the test accuracies of the members, of "
+    "their average, and of the paper's single model.",
     source=f"{shown.source} {published.CREDIT}",
 )
 masked = ranking(select(shown.table, posterior="dropout", predictor="single"), ["dataset", "metric"])

@@ -70,6 +70,7 @@ def in_words(pieces: Sequence[dict[str, Any]]) -> str:
     unit, size = ("hours", 3600) if seconds > 5400 else ("minutes", 60) if seconds > 90 else ("seconds", 1)
     data = listed(name.partition("/")[0] for about in pieces for name in about["data"])
     devices = listed(origin.get("device", "unknown") for origin in origins)
+    commits = listed(each["commit"] for each in [*origins, *pieces] if "commit" in each)
     return (
         f"From {scale(parameters['profile'])}"
         + f", which took {seconds / size:.0f} {unit} of computing" * (seconds >= 2)
@@ -77,5 +78,5 @@ def in_words(pieces: Sequence[dict[str, Any]]) -> str:
         + f"seed {listed(about['parameters']['seed'] for about in pieces)}"
         + f", device {devices}" * bool(devices)
         + f", on {'tiny imitations of ' * parameters.get('miniatures', False)}{data}" * bool(data)
-        + f"; {listed(each['commit'] for each in [*origins, *pieces] if 'commit' in each)}."
+        + f"; {commits.replace(', commit ', ', ')}."
     )
