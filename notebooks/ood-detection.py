@@ -215,9 +215,9 @@ page.table(
 # against SVHN, whichever set we train on. For CIFAR-10 against SVHN the paper has no such gap, and on that pair our
 # order is hardly like theirs.
 #
-# **On Tiny-ImageNet, our one ensemble orders the measures unlike the paper's.** Mutual information leads against both
-# CIFAR sets and entropy against SVHN. The paper has it the other way round, and all three rank correlations are
-# negative. In a mean over the three OOD sets, these opposite gaps largely cancel.
+# **On Tiny-ImageNet, our ensembles order the measures unlike the paper's, in all three runs.** Mutual information leads
+# against both CIFAR sets and entropy against SVHN. The paper has it the other way round, and all three rank
+# correlations are negative. In a mean over the three OOD sets, these opposite gaps largely cancel.
 #
 # Our Tiny-ImageNet networks are poor detectors, and they fit their training images least well. We have not tested
 # whether that is why their order differs.
@@ -645,9 +645,9 @@ print(f"Exact {my_auroc(*pair):.3f}, rounded {my_auroc(*map(np.round, pair)):.3f
 # Laplace or dropout, the single model's AU(A) is close on average.
 #
 # The epistemic measures, which were made for this task, came behind under all three posteriors in our three runs on
-# CIFAR-10. They also did on average over the training sets, as in the paper. That mean rests on one run for each set,
-# and hides exceptions. Mutual information drew level in several cases. On Tiny-ImageNet it was ahead against both CIFAR
-# sets, and under dropout against SVHN too.
+# CIFAR-10. They also did on average over the training sets, as in the paper. That mean rests on the first run of each
+# set, and hides exceptions. Mutual information drew level in several cases. In three runs on Tiny-ImageNet it was ahead
+# against both CIFAR sets, under every posterior.
 #
 # How far behind depends on how sure of themselves the networks are. On CIFAR-10, sharper logits closed the gap and made
 # entropy worse. So compare the measures on your own model, scaled as you will use it.

@@ -8,7 +8,7 @@ from PIL import Image
 from uqbook import MEASURES
 from uqbook.evidence import contest, records
 from uqbook.evidence.claims.judging import best, evaluate, lead
-from uqbook.evidence.intervals import complete_runs, difference, select, summarise
+from uqbook.evidence.intervals import difference, select, summarise
 
 SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "front_picture.py"))
 
@@ -37,6 +37,13 @@ def test_in_the_picture_entropy_is_ahead_beyond_the_noise_but_behind_under_attac
 def test_a_cifar10_ensembles_entropy_is_ahead_against_each_of_three_sets():
     found = entropys_lead(recorded("ood-detection", dataset="cifar10", posterior="ensemble"), "against")
     assert len(found) == 3 and (found["low"] > 0).all()
+
+
+def test_on_tiny_imagenet_an_ensembles_mutual_information_is_ahead_against_both_cifar_sets(all_sets):
+    rows = all_sets("ood-detection", dataset="tiny-imagenet", posterior="ensemble", metric="auroc")
+    for other in ["TU(B/C2)", "AU(C)"]:
+        found = summarise(difference(rows, other, "EU(C2)"), "against").set_index("against")
+        assert found["high"][["cifar10", "cifar100"]].max() < 0 < found["low"]["svhn"]
 
 
 def test_trained_on_clean_digits_entropy_stays_ahead_under_every_posterior():
@@ -90,8 +97,7 @@ def test_the_one_step_attack_has_no_winner():
     assert found["low"] < 0 < found["high"]
 
 
-@pytest.mark.parametrize("name", ["ood-detection", "misclassification", "adversarial", "real-split"])
-def test_cifar10_has_three_runs_that_count_and_only_one_run_is_complete_on_all_four_sets(all_sets, name):
-    rows = all_sets(name)
-    assert select(rows, dataset="cifar10")["run"].nunique() == 3
-    assert name == "real-split" or (rows["dataset"].nunique(), complete_runs(rows)["run"].nunique()) == (4, 1)
+@pytest.mark.parametrize("name", ["ood-detection", "misclassification", "selective-prediction", "adversarial"])
+def test_two_sets_have_their_three_runs_and_the_others_one(all_sets, name):
+    runs = all_sets(name).groupby("dataset")["run"].nunique()
+    assert runs.to_dict() == {"cifar10": 3, "cifar100": 1, "svhn-part": 1, "tiny-imagenet": 3}

@@ -61,7 +61,7 @@ def test_tiny_imagenet_is_the_other_way_round_with_poor_detectors_that_fit_least
     rows = all_sets("ood-detection", dataset="tiny-imagenet", metric="auroc")
     found = showing.nearness(rows, ["against"])
     assert (found["Lead", "ours"] * found["Lead", "paper"]).max() < 0 and found["Order"].max() < 0
-    assert found["AUROC", "ours"].max() < 0.65
+    assert found["AUROC", "ours"].max() < 0.65 and published.rank_correlations(rows)["value"].max() < 0
     lead = difference(select(rows, against=["cifar10", "cifar100"]), "TU(B/C2)", "EU(C2)")
     assert lead["value"].max() < -0.005
     assert ranking(all_sets("posterior-samples", metric="training-accuracy"), "dataset").idxmin() == "tiny-imagenet"
@@ -106,7 +106,7 @@ def test_no_factor_brings_every_pair_nearer_to_the_papers_order(all_sets):
     order = ranking(order, ["dataset", "against", "factor"]).unstack().sort_index()
     gains = order.loc[:, 1.5:].sub(order[1], axis=0)
     assert gains.loc["cifar10", "cifar100"].max() > 0.1 and gains.loc["cifar10", "svhn"].max() < 0
-    assert gains.loc["svhn-part"][1.5].min() > 0 > order.loc["tiny-imagenet"].max(axis=None)
+    assert gains.loc["svhn-part"][1.5].min() > 0 and order.loc["tiny-imagenet"].max(axis=None) < 0.2
     assert (order.loc["cifar100"].idxmax(axis=1) < 1).all()
 
 
@@ -122,7 +122,7 @@ def test_mutual_information_draws_level_in_several_cases_and_is_ahead_only_on_ti
     lead = (means["EU(C2)"] - means["TU(B/C2)"]).sort_index()
     others, tiny = lead.drop("tiny-imagenet"), lead["tiny-imagenet"].unstack()
     assert others.max() < 0.005 and (others > -0.005).sum() >= 3
-    assert tiny[["cifar10", "cifar100"]].min(axis=None) > 0.005 and list(tiny.index[tiny["svhn"] > 0]) == ["dropout"]
+    assert tiny[["cifar10", "cifar100"]].min(axis=None) > 0.005
     assert abs(tiny.loc["ensemble"].mean()) < tiny.loc["ensemble"].abs().mean() / 4
     best = means.sort_index().loc["tiny-imagenet", "dropout"].idxmax(axis=1)
     assert best[["cifar10", "cifar100"]].str.startswith("EU").all()

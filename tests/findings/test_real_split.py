@@ -1,7 +1,7 @@
 import pytest
 
 from uqbook import MEASURES
-from uqbook.evidence import people, split_expectations
+from uqbook.evidence import people, records, split_expectations
 from uqbook.evidence.claims.criteria import as_expectations
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 
@@ -80,6 +80,10 @@ def test_at_the_same_steps_more_data_move_the_totals_both_ways(treated):
 @pytest.fixture(scope="module")
 def asked(rows):
     return rows("real-split")
+
+
+def test_the_votes_have_the_runs_that_were_planned(asked):
+    assert asked["run"].nunique() == records.described("real-split").sizes["classifiers"]["people"]["runs"]
 
 
 @posteriors
