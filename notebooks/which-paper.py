@@ -442,8 +442,8 @@ page.table(
 # On clean ones it wins by less than 0.005.
 #
 # Now compare the last three rows. Mutual information gains a little with plain ResNets, and shows no clear change with
-# capped ones. Their lead is larger mostly because their *entropy* does worse, which is the failure that Kirsch et al.
-# warn of. We cannot say whether the architecture or the optimiser is the cause, since we changed both.
+# capped ones. The ResNets' lead is larger mostly because their *entropy* does worse, which is the failure that Kirsch
+# et al. warn of. We cannot say whether the architecture or the optimiser is the cause, since we changed both.
 #
 # ### What we had expected
 #
@@ -461,7 +461,7 @@ page.table(
     caption="Each value is a difference in AUROC, with its 95% interval. The first row is the primary comparison.",
 )
 other_runs.show(page, "which-paper.primary", "The lead of mutual information", by_test)
-other_runs.show(page, "which-paper.resnets", "The winners with ResNets", resnet_map, "")
+other_runs.show(page, "which-paper.resnets", "The winners with ResNets", resnet_map)
 
 # %% [markdown]
 # (which-paper-posteriors)=
