@@ -278,7 +278,7 @@ page.table(
 # %% tags=["remove-input"]
 for method in ["fgsm", "pgd"]:
     figure = other_runs.by_measure("posterior", task=method, metric="auroc")
-    other_runs.show(page, "adversarial", f"The AUROC against {draw.title(method)}", figure, "cifar10", and_counted=True)
+    other_runs.show(page, "adversarial", f"The AUROC against {draw.title(method)}", figure)
 
 # %% [markdown]
 # ## Across the training sets
@@ -287,7 +287,7 @@ for method in ["fgsm", "pgd"]:
 # run** of ours is complete on all four. So our means have no intervals, and a small gap may be luck.
 
 # %% tags=["hide-input"]
-on_all = records.counted("adversarial")
+on_all = records.described("adversarial")
 everywhere = complete_runs(select(on_all.table, metric="auroc"))
 both = showing.beside_published(everywhere, "task")
 page.figure(
@@ -388,7 +388,7 @@ other_runs.show(page, "adversarial.strengths", "FGSM at several strengths", by_s
 # comes nearest to the paper's.
 
 # %% tags=["hide-input"]
-on_all = records.counted("adversarial.strengths")
+on_all = records.described("adversarial.strengths")
 areas = summarise(select(on_all.table, metric="auroc"), ["dataset", "measure", "strength"])
 page.figure(
     draw.curves(areas, "strength", "dataset", draw.BEST_KNOWN, ("Strength", "AUROC")),

@@ -558,7 +558,7 @@ page.table(
 # test images, and decide more.
 
 # %% tags=["hide-input"]
-on_all = {name: records.counted(name) for name in decision_expectations.EXPECTATIONS}
+on_all = {name: records.described(name) for name in decision_expectations.EXPECTATIONS}
 everywhere = {name: select(record.table, posterior="ensemble") for name, record in on_all.items()}
 page.table(
     decision_expectations.on_each_set(everywhere).rename(columns=title).reset_index(),

@@ -155,7 +155,7 @@ page.figure(
 # So the means of this section have no intervals, and a small gap may be luck.
 
 # %% tags=["hide-input"]
-on_all = records.counted("misclassification")
+on_all = records.described("misclassification")
 everywhere = complete_runs(select(on_all.table, metric="auroc"))
 both = showing.beside_published(select(everywhere, posterior="ensemble"), "predictor")
 page.figure(
@@ -317,7 +317,7 @@ page.table(
 # That was CIFAR-10. On the other training sets, too, it beats all 17 for every ensemble.
 
 # %% tags=["hide-input"]
-plain_on_all, each_set = records.counted("misclassification.baseline"), [*cells, "dataset"]
+plain_on_all, each_set = records.described("misclassification.baseline"), [*cells, "dataset"]
 best = ranking(select(on_all.table, metric="auroc"), [*each_set, "measure"]).groupby(each_set).max()
 page.table(
     (ranking(plain_on_all.table, each_set) - best).unstack().rename(columns=draw.title).rename_axis(columns=None),
@@ -329,7 +329,7 @@ page.table(
 # %% tags=["remove-input"]
 about, where = "The AUROC for the single model's errors", {"metric": "auroc", "predictor": "single"}
 by_posterior, by_architecture = (other_runs.by_measure(by, **where) for by in ["posterior", "architecture"])
-other_runs.show(page, "misclassification", about, by_posterior, "cifar10", and_counted=True)
+other_runs.show(page, "misclassification", about, by_posterior)
 other_runs.show(page, "misclassification.architectures", about, by_architecture, "cifar10")
 
 # %% [markdown]

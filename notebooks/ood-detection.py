@@ -180,7 +180,7 @@ page.figure(
 # intervals, and a small gap may be luck.
 
 # %% tags=["hide-input"]
-on_all = records.counted("ood-detection")
+on_all = records.described("ood-detection")
 everywhere = complete_runs(select(on_all.table, metric="auroc"))
 both = showing.beside_published(select(everywhere, posterior="ensemble"), "posterior")
 page.figure(
@@ -364,7 +364,7 @@ page.figure(
 # Does that explain the paper's order? If so, some factor above 1 should bring our order nearer to it on every pair.
 
 # %% tags=["hide-input"]
-all_sharp = records.counted("ood-detection.sharpness")
+all_sharp = records.described("ood-detection.sharpness")
 order = published.rank_correlations(all_sharp.table.assign(task="ood"), ("factor",))
 order = ranking(order, ["dataset", "against", "factor"]).unstack().sort_index()
 page.table(
@@ -507,7 +507,7 @@ page.figure(
 # %% tags=["remove-input"]
 about = "The mean AUROC over the OOD sets"
 by_posterior, by_architecture = (other_runs.by_measure(by, metric="auroc") for by in ["posterior", "architecture"])
-other_runs.show(page, "ood-detection", about, by_posterior, "cifar10", and_counted=True)
+other_runs.show(page, "ood-detection", about, by_posterior)
 other_runs.show(page, "ood-detection.architectures", about, by_architecture, "cifar10")
 
 # %% [markdown]

@@ -297,7 +297,7 @@ live_snapshots = records.record("posterior-samples.snapshots", tables, lab)
 # minutes.
 
 # %% tags=["hide-input"]
-shown = records.counted("posterior-samples")
+shown = records.described("posterior-samples")
 setups = {"Ours": shown.sizes["classifiers"], "The paper": profiles.load("paper").studies["classifiers"]}
 page.table(
     showing.setups(setups), caption="The two setups. The paper's follows the authors' code where the text differs."
@@ -505,7 +505,7 @@ page.figure(
 
 # %% tags=["remove-input"]
 by_posterior, by_architecture = (partial(compare, across=by) for by in ["posterior", "architecture"])
-other_runs.show(page, "posterior-samples", "NLL and accuracy", by_posterior, "cifar10", and_counted=True)
+other_runs.show(page, "posterior-samples", "NLL and accuracy", by_posterior)
 other_runs.show(page, "posterior-samples.architectures", "NLL and accuracy", by_architecture, "cifar10")
 
 # %% [markdown]

@@ -123,7 +123,7 @@ page.figure(
 # {ref}`recorded networks <posterior-samples-recorded>`.
 
 # %% tags=["hide-input"]
-on_all, all_curves = records.counted("selective-prediction"), records.counted("selective-prediction.curves")
+on_all, all_curves = records.described("selective-prediction"), records.described("selective-prediction.curves")
 averaged = select(all_curves.table, posterior="ensemble", predictor="average", measure=SHOWN)
 summary = summarise(averaged, ["dataset", "measure", "retained"])
 page.figure(
@@ -213,7 +213,7 @@ page.glue(best_single=best["single"], best_average=best["average"])
 
 # %% tags=["remove-input"]
 about = "The single model's retention curves"
-other_runs.show(page, "selective-prediction.curves", about, retention, "cifar10", and_counted=True)
+other_runs.show(page, "selective-prediction.curves", about, retention)
 
 # %% [markdown]
 # ## The verdicts

@@ -22,6 +22,12 @@ def test_one_run_is_centred_on_its_own_value_and_not_on_the_resamples():
     assert interval(replicates(table(rows))) == pytest.approx((0.5, 0.5 - 0.196, 0.5 + 0.196), abs=1e-4)
 
 
+@pytest.mark.filterwarnings("error")
+def test_each_run_can_be_summarised_by_itself():
+    rows = [("a", "x", 0, 0, 0.25), ("a", "y", 0, 0, 0.75), ("a", "x", 1, 0, 1.0)]
+    assert summarise(table(rows), ["measure", "run"]).set_index("run")["value"].to_dict() == {0: 0.5, 1: 1.0}
+
+
 def test_one_run_without_resamples_has_no_interval():
     value, low, high = interval(replicates(table([("a", "x", 0, 0, 0.5)])))
     assert value == 0.5 and np.isnan(low) and np.isnan(high)

@@ -119,7 +119,7 @@ def test_the_sentences_get_one_profile_and_the_rest_is_shown_beside():
     assert records.largest("coins").profile == "cpu"
     others = [(found.profile, *values(found).values()) for found in records.undescribed("coins", "cifar10")]
     assert others == [("cpu", 0.4), ("cpu", 0.2), ("paper", 0.3)]
-    others = records.undescribed("coins", "cifar10", and_counted=True)
+    others = records.undescribed("coins")
     assert [(found.profile, *values(found).values()) for found in others] == [("cpu", 0.4), ("paper", 0.3)]
 
 
@@ -150,7 +150,6 @@ def test_the_sentences_keep_a_table_of_format_1_until_its_last_run_is_replaced(f
     records.record(name, scores(0.125, [0]), laboratory())
     assert values(records.described(name, "cifar10")) == values(records.load(name, "cpu", stored_as=1)) == old
     assert {("cifar10", 0): 0.125} in [values(found) for found in records.undescribed(name, "cifar10")]
-    assert not records.undescribed(name, "cifar10", and_counted=True)
     records.record(name, scores(0.125, [1, 2]), laboratory())
     assert set(values(records.described(name, "cifar10")).values()) == {0.125}
 

@@ -24,7 +24,7 @@ def lenets(rows):
 @pytest.fixture(scope="session")
 def all_sets():
     """The same as `rows`, on every training set."""
-    load = functools.cache(records.counted)
+    load = functools.cache(records.described)
     return lambda name, **where: select(load(name).table, **where)
 
 

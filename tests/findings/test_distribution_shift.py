@@ -2,7 +2,7 @@ import pytest
 
 from uqbook import MEASURES
 from uqbook.evidence.claims import verdicts
-from uqbook.evidence.claims.judging import evaluate, level, minus
+from uqbook.evidence.claims.judging import evaluate, gap
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 
 
@@ -40,8 +40,8 @@ def test_the_harm_comes_before_a_clear_warning(rows, auroc):
 @pytest.mark.parametrize(("posterior", "settled"), [("dropout", True), ("laplace", False)])
 def test_at_severity_5_the_ensembles_entropy_beats_every_measure_of_dropout(auroc, posterior, settled):
     rows = select(auroc, severity=5)
-    entropy = level(posterior="ensemble", measure="TU(B/C2)")
-    leads = [evaluate(minus(entropy, level(posterior=posterior, measure=name)), rows) for name in MEASURES]
+    entropy = {"posterior": "ensemble", "measure": "TU(B/C2)"}
+    leads = [evaluate(gap(entropy, {"posterior": posterior, "measure": name}), rows) for name in MEASURES]
     assert (min(lead.low for lead in leads) > 0) == settled
 
 

@@ -61,7 +61,7 @@ def replicates(table: pd.DataFrame, by: Sequence[str] = ()) -> pd.Series:
 
     Runs are recorded one data set at a time. One that lacks any of the sets it would be averaged over gives NaN.
     """
-    keys = [*by, "run", "resample"]
+    keys = list(dict.fromkeys([*by, "run", "resample"]))
     means = table.groupby(keys, sort=not by)["value"].mean()
     if "dataset" in by or "dataset" not in table or table["dataset"].nunique() < 2:
         return means

@@ -15,15 +15,12 @@ from uqbook.plots import scores
 Drawing = Callable[[pd.DataFrame], Figure]
 
 
-def show(
-    page: Page, name: str, what: str, drawing: Drawing, dataset: str | None = None, and_counted: bool = False
-) -> None:
+def show(page: Page, name: str, what: str, drawing: Drawing, dataset: str | None = None) -> None:
     """A figure for each other profile and training set of the table `name`.
 
-    `dataset` is the one in the text: None for all of them, and "" for none. `and_counted` says that the text also
-    describes `records.counted`.
+    `dataset` is the training set in the text, or None for all of them.
     """
-    for found in records.undescribed(name, dataset, and_counted):
+    for found in records.undescribed(name, dataset):
         trained_on = found.provenance.get("dataset")
         about = f"{what} at the profile {found.profile}" + f", trained on {scores.title(trained_on)}" * bool(trained_on)
         intervals = f" {error_bars(found.table)}" if "resample" in found.table else ""

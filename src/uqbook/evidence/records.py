@@ -101,20 +101,14 @@ def described(name: str, dataset: str | None = None) -> Record:
     return _required(name, _described(name, dataset))
 
 
-def undescribed(name: str, dataset: str | None = None, and_counted: bool = False) -> list[Record]:
-    """All that `described` leaves out, and `counted` too if asked, by profile and training set."""
-    in_text = _described(name, dataset) + (_counted(name) if and_counted else [])
-    found, shown = [], {(*piece[:2], piece.about["format"]) for piece in in_text}
+def undescribed(name: str, dataset: str | None = None) -> list[Record]:
+    """All that `described` leaves out, by profile and training set."""
+    found, shown = [], {(*piece[:2], piece.about["format"]) for piece in _described(name, dataset)}
     for profile in profiles():
         pieces = storage.comparable(storage.read(profile, name), name)
         pieces = [p for p in pieces if profile != DESCRIBED or (*p[:2], p.about["format"]) not in shown]
         found += [_record([p for p in pieces if p.dataset == own]) for own in sorted({p.dataset for p in pieces})]
     return found
-
-
-def counted(name: str) -> Record:
-    """The parts at seed 0 that were recorded after the claims' criteria were fixed, on every training set."""
-    return _required(name, _counted(name))
 
 
 def largest(name: str, otherwise: Record | None = None) -> Record:
@@ -144,10 +138,6 @@ def scores(profile: str) -> pd.DataFrame:
 def _described(name: str, dataset: str | None) -> list[Piece]:
     pieces = storage.read(DESCRIBED, name, keep_whole=True)
     return [piece for piece in pieces if piece.about["parameters"]["seed"] == 0 and dataset in (None, piece.dataset)]
-
-
-def _counted(name: str) -> list[Piece]:
-    return [p for p in storage.read(DESCRIBED, name) if p.about["format"] > 1 and p.about["parameters"]["seed"] == 0]
 
 
 def _required(name: str, pieces: list[Piece]) -> Record:
