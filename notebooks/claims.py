@@ -84,6 +84,11 @@ display(HTML(cards(claims[claims["paper"] == "Kirsch et al."])))
 # an earlier one. Where Schweighofer et al. speak of four training sets, we need all four, and a mean over them uses
 # only the runs that all four have. If we lack a set, the card shows CIFAR-10 alone, and does not count it.
 #
+# **How many runs.** We planned three runs on each of those sets. With three on CIFAR-10 and Tiny-ImageNet, S28 to S31
+# stayed open, so we raised the plan to the paper's five. We did so before any mean over the four sets had an interval,
+# and five is final, whatever the verdicts are. Until they are all recorded, the verdicts are provisional. The intervals
+# make no allowance for this earlier look.
+#
 # **The paper's own figures.** Where we could read the authors' AUROCs, we apply the same criterion to them. If it fails
 # there, our failure says little. They have no intervals, so one is "too close to call" when an error of 0.001 in
 # reading a chart would change the verdict. For OOD detection we have 14 of their 16 pairs of data sets.
