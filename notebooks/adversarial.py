@@ -194,7 +194,7 @@ page.figure(
 # Do not be surprised if no measure is left of that line. A digit is hard to turn into another, and within its budget
 # PGD may only just push it across the boundary, where the victim is unsure. Photographs are much easier to attack.
 #
-# ## Three runs on CIFAR-10
+# ## On CIFAR-10
 #
 # Now the {ref}`recorded networks <posterior-samples-recorded>`. Each run attacks {glue:text}`images` test images at the
 # paper's strength. FGSM fools the ensemble's first member on {glue:text}`fgsm_success:.0%` of those that it had right,
@@ -202,7 +202,7 @@ page.figure(
 
 # %% tags=["hide-input"]
 shown, shown_bins = records.described("adversarial", "cifar10"), records.described("adversarial.histograms", "cifar10")
-recorded = select(shown.table, dataset="cifar10")
+recorded = shown.table
 success = ranking(select(recorded, metric="success", posterior="ensemble"), "task")
 page.glue(
     images=showing.count(shown.sizes["classifiers"]["attack"]["images"]),
@@ -283,8 +283,7 @@ for method in ["fgsm", "pgd"]:
 # %% [markdown]
 # ## Across the training sets
 #
-# The paper's values are at hand for FGSM against the ensemble, as a mean over the four training sets. So far only **one
-# run** of ours is complete on all four. So our means have no intervals, and a small gap may be luck.
+# The paper's values are at hand for FGSM against the ensemble, as a mean over the four training sets.
 
 # %% tags=["hide-input"]
 on_all = records.described("adversarial")
@@ -423,9 +422,9 @@ page.table(
 # %% [markdown]
 # At the paper's strength, our mutual information is level with entropy or slightly ahead, and on Tiny-ImageNet far
 # ahead. In the paper it is behind on every set. At the weakest strength, ours is far ahead on all four. So the size of
-# its lead depends on the strength. On CIFAR-100 and Tiny-ImageNet we can match the paper's rate of success, and that
-# does not bring the paper's order. On CIFAR-10 our order is much like the paper's at its strength, and unrelated at the
-# nearest rate. We have not found the reason.
+# its lead depends on the strength. On CIFAR-100 and Tiny-ImageNet we can come within two points of the paper's rate of
+# success, and that does not bring the paper's order. On CIFAR-10 our order is much like the paper's at its strength,
+# and unrelated at the nearest rate. We have not found the reason.
 
 # %% [markdown]
 # ## The verdicts

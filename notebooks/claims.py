@@ -41,9 +41,13 @@ if waiting := sum(each.lacks_intervals for each in claims["judged"]):
     caption += f" Of the inconclusive ones, {waiting} have only the first of their runs so far, and so no interval."
 page.table(counts.T, caption=caption)
 totals = counts.sum().rename({"partly": "partly reproduced"})
+page.glue(ties=sum(each.is_tie for each in claims["judged"]), failed=totals["not reproduced"])
 page.glue(total=totals.sum(), tally=", ".join(f"{count} {verdict}" for verdict, count in totals.items() if count))
 
 # %% [markdown]
+# Of the {glue:text}`failed:d` that are not reproduced, {glue:text}`ties:d` are **ties**. The paper names a winner, and
+# we find it level with the best of the others. Whoever follows the paper there loses nothing that matters.
+#
 # Open a claim to see what was compared, what came out, and a link to its figure. The rules are
 # {ref}`further down <claims-rules>`.
 
@@ -72,7 +76,7 @@ display(HTML(cards(claims[claims["paper"] == "Kirsch et al."])))
 # - **Reproduced**: the interval lies wholly on the paper's side. If the paper says that two things are equal, it lies
 #   wholly inside the margin.
 # - **Not reproduced**: it lies wholly on the other side, or it is inside the margin and does not show the claimed
-#   difference. If the paper says "equal", it lies wholly outside the margin.
+#   difference, which we call a tie. If the paper says "equal", it lies wholly outside the margin.
 # - **Inconclusive**: anything else. More runs could settle it.
 # - **Untested**: no run that counts has the data.
 #

@@ -228,12 +228,12 @@ page.table(
 )
 
 # %% [markdown]
-# Digits leave few errors to reject. For the recorded run we trained an ensemble of {glue:text}`members` small residual
-# networks on the house numbers of SVHN {cite:p}`netzer2011`. We call the data *svhn-part*, since we train on 8,000 of
-# SVHN's test images and test on the other 2,000. The ensemble gets {glue:text}`accuracy:.1%` of those right. Trials
-# guided its recipe, by accuracy and fit alone. It is **one run**, so the intervals below cover the luck of the test
-# images, and not that of training. They may also be too narrow: neighbouring images often show digits of the same
-# house number, and we split and resample them as if they were independent.
+# Digits leave few errors to reject. In each of {glue:text}`runs` recorded runs we trained an ensemble of
+# {glue:text}`members` small residual networks on the house numbers of SVHN {cite:p}`netzer2011`. We call the data
+# *svhn-part*, since we train on 8,000 of SVHN's test images and test on the other 2,000. The ensembles get
+# {glue:text}`accuracy:.1%` of those right. Trials guided their recipe, by accuracy and fit alone. The runs share their
+# test images, so the intervals below cover the luck of training alone. Also, neighbouring images often show digits of
+# the same house number, and we split them as if they were independent.
 
 
 # %% tags=["hide-input"]
@@ -244,11 +244,12 @@ tables = {name: select(record.table, posterior="ensemble") for name, record in r
 shown, source = tables["decision"], recorded["decision"].source
 settings = recorded["decision"].sizes["classifiers"]
 quality = select(tables["posterior-samples"], predictor="average", metric="accuracy")
+page.glue(runs=shown["run"].nunique())
 page.glue(members=settings["samples"], accuracy=quality["value"].mean(), size=settings["decision"]["calibration"])
 page.table(
     rules(shown),
-    caption=f"The recorded ensemble, with the baseline as its score, in {settings['decision']['draws']} calibration "
-    "sets. At a risk of 10% there is nothing to miss: accepting every input already meets it.",
+    caption=f"The recorded ensembles, with the baseline as their score, in {settings['decision']['draws']} "
+    "calibration sets each. At a risk of 10% there is nothing to miss: accepting every input already meets it.",
     source=source,
 )
 at_two = ranking(select(shown, measure=BASELINE, risk=0.02), ["metric", "rule"]).sort_index()
@@ -272,8 +273,8 @@ page.figure(
 )
 
 # %% [markdown]
-# No measure lies to the right of the baseline at 2% or 5%. But this run cannot tell the baseline from entropy, or
-# entropy from mutual information.
+# No measure lies to the right of the baseline at 2% or 5%. Compared within each run, the baseline accepts about a point
+# more than entropy at 5%. These runs cannot tell entropy from mutual information.
 #
 # (decision-shift)=
 # ### When the data change
@@ -395,11 +396,12 @@ page.table(
 
 # %% [markdown]
 # A **reliability diagram** shows the same by eye. It sorts the answers into bins by their probability, and plots each
-# bin's accuracy. A calibrated model lies on the diagonal, and a timid one above it. Here is the recorded ensemble.
+# bin's accuracy. A calibrated model lies on the diagonal, and a timid one above it. Here is the first of the recorded
+# ensembles.
 
 # %% tags=["hide-input"]
 shown_scaled, source = tables["decision.temperature"], recorded["decision.temperature"].source
-bins = shown_scaled[shown_scaled["bin"] >= 0].pivot_table("value", ["scaling", "bin"], "metric", sort=False)
+bins = shown_scaled.query("run == 0 and bin >= 0").pivot_table("value", ["scaling", "bin"], "metric", sort=False)
 exact = [stats.binomtest(int(row.right), int(row.inputs)).proportion_ci() for row in bins.itertuples()]
 bins = bins.assign(accuracy=bins["right"] / bins["inputs"], low=[e.low for e in exact], high=[e.high for e in exact])
 page.figure(
@@ -410,16 +412,16 @@ page.figure(
     source=source,
 )
 table = scalings(shown_scaled)
-page.table(table, caption=f"The recorded ensemble. {COLUMNS}", source=source)
+page.table(table, caption=f"The mean over the recorded ensembles. {COLUMNS}", source=source)
 own, shared, plain = (table.loc[name] for name in ["each member", "before averaging", "none"])
 page.glue(own_heat=own["T"], shared_heat=shared["T"], au_rise=own["AU"] / plain["AU"] - 1)
 page.glue(eu_fall=1 - own["EU"] / plain["EU"])
 
 # %% [markdown]
 # The members are too sure: alone, they need a temperature of {glue:text}`own_heat:.2f`. Their average is not, and asks
-# for {glue:text}`shared_heat:.2f`. No scaling lowered the NLL on the other half of the images, and this run cannot say
-# whether scaling each member is worse than one shared temperature. It does change the split: against the unscaled
-# ensemble, AU rises by {glue:text}`au_rise:.0%` and EU falls by {glue:text}`eu_fall:.0%`.
+# for {glue:text}`shared_heat:.2f`. No scaling clearly lowered the NLL on the other half of the images, and these runs
+# cannot say whether scaling each member is worse than one shared temperature. It does change the split: against the
+# unscaled ensemble, AU rises by {glue:text}`au_rise:.0%` and EU falls by {glue:text}`eu_fall:.0%`.
 #
 # Does the shared temperature change which measure finds errors best?
 
@@ -525,7 +527,7 @@ page.table(
 shown_sets, source = tables["decision.sets"], recorded["decision.sets"].source
 page.table(
     set_table(shown_sets),
-    caption=f"The same for the recorded ensemble. {showing.error_bars(shown_sets)}",
+    caption=f"The same for the recorded ensembles. {showing.error_bars(shown_sets)}",
     source=source,
 )
 together = ranking(select(shown_sets, metric="rank-correlation"))
@@ -544,7 +546,7 @@ page.glue(shifted_coverage=ranking(select(shown_sets, metric="coverage", inputs=
 # ## What we expected
 #
 # We wrote down ten expectations before any run was recorded, and judge them by the rule of {ref}`claims`. On svhn-part
-# one fails, and the run is too small to decide several.
+# one fails, and two stay open.
 
 # %% tags=["hide-input"]
 page.table(
@@ -555,7 +557,7 @@ page.table(
 
 # %% [markdown]
 # The other three training sets of {ref}`the recorded networks <posterior-samples-recorded>` have five times as many
-# test images, and decide more.
+# test images.
 
 # %% tags=["hide-input"]
 on_all = {name: records.described(name) for name in decision_expectations.EXPECTATIONS}
@@ -572,9 +574,9 @@ page.glue(tiny_gain=scaled["before averaging"] - scaled["none"])
 
 # %% [markdown]
 # All ten hold on CIFAR-10, and on every set the obvious threshold misses too often. With many classes, scaling is no
-# longer harmless: on Tiny-ImageNet a temperature of {glue:text}`tiny_heat:.2f` moves the AUROC of mutual information by
-# {glue:text}`tiny_gain:.3f`. That ensemble is also wrong so often that, at a risk of 5%, neither the baseline nor
-# entropy can accept more than a few inputs in a hundred.
+# longer harmless to the order of the inputs: on Tiny-ImageNet a temperature of {glue:text}`tiny_heat:.2f` moves the
+# AUROC of mutual information by {glue:text}`tiny_gain:.3f`. That ensemble is also wrong so often that, at a risk of 5%,
+# neither the baseline nor entropy can accept more than a few inputs in a hundred.
 
 # %% tags=["remove-input"]
 other_runs.show(page, "decision", "The share accepted at each certified risk", by_measure)

@@ -151,8 +151,7 @@ page.figure(
 # ## Across the training sets
 #
 # Photographs give many more errors to learn from. Here is the paper's summary for ensembles, beside that of our
-# {ref}`recorded networks <posterior-samples-recorded>`. So far only **one run** is complete on all four training sets.
-# So the means of this section have no intervals, and a small gap may be luck.
+# {ref}`recorded networks <posterior-samples-recorded>`. Both are means over the four training sets.
 
 # %% tags=["hide-input"]
 on_all = records.described("misclassification")
@@ -193,14 +192,14 @@ page.glue(**showing.order_by_metric(complete_runs(on_all.table)).add_prefix("by_
 # {glue:text}`by_aupr:.2f` with their order by AUPR, and of {glue:text}`by_fpr95:.2f` with that by FPR95, where low is
 # good.
 #
-# ## Three runs on CIFAR-10
+# ## A closer look at CIFAR-10
 #
-# To tell a gap from luck, we need several runs, and CIFAR-10 has three. First the ensemble under each predictor, with
-# our four measures and then with all 17.
+# A mean over four sets can hide a lot, so we now take one of them. First the ensemble under each predictor, with our
+# four measures and then with all 17.
 
 # %% tags=["hide-input"]
 shown = records.described("misclassification", "cifar10")
-recorded = select(shown.table, dataset="cifar10", metric="auroc")
+recorded = select(shown.table, metric="auroc")
 ensemble = select(recorded, posterior="ensemble")
 summary = summarise(ensemble, ["predictor", "measure"])
 page.figure(
@@ -268,7 +267,7 @@ live_side = records.record("misclassification.architectures", side, lab, task="m
 
 # %% tags=["hide-input"]
 shown_side = records.described("misclassification.architectures", "cifar10")
-side = select(shown_side.table, dataset="cifar10", metric="auroc", predictor="single")
+side = select(shown_side.table, metric="auroc", predictor="single")
 page.figure(
     draw.by_measure(summarise(side, ["architecture", "measure"]), "architecture"),
     caption=f"The single model's errors. {showing.side_study(shown_side.sizes)} {showing.error_bars(side)}",
@@ -302,29 +301,21 @@ for setting, job in jobs.items():
 live_plain = records.record("misclassification.baseline", tables, lab)
 
 # %% tags=["hide-input"]
-shown_plain = records.described("misclassification.baseline", "cifar10")
-cells = ["posterior", "predictor"]
-best = ranking(recorded, [*cells, "measure"]).groupby(cells).max()
-plain = summarise(select(shown_plain.table, dataset="cifar10"), cells).set_index(cells)["value"]
+shown_plain, cells = records.described("misclassification.baseline"), ["posterior", "predictor", "dataset"]
+best = ranking(select(on_all.table, metric="auroc"), [*cells, "measure"]).groupby(cells).max()
+plain = ranking(shown_plain.table, cells)
 page.table(
-    plain.to_frame("Predicted class").assign(**{"Best of the 17": best}),
-    caption="The mean AUROC for errors. With an ensemble, the probability of the predicted class beats the best "
-    "measure, whatever predicts. With a local posterior it is never far behind.",
+    (plain - best).unstack().rename(columns=draw.title).rename_axis(columns=None),
+    caption="The AUROC of the predicted class's probability minus that of the best of the 17, on each training set. "
+    f"{showing.runs_on_each_set(shown_plain.table)}",
     source=shown_plain.source,
 )
+page.glue(plain=plain["ensemble", "average", "cifar10"], best=best["ensemble", "average", "cifar10"])
 
 # %% [markdown]
-# That was CIFAR-10. On the other training sets, too, it beats all 17 for every ensemble.
-
-# %% tags=["hide-input"]
-plain_on_all, each_set = records.described("misclassification.baseline"), [*cells, "dataset"]
-best = ranking(select(on_all.table, metric="auroc"), [*each_set, "measure"]).groupby(each_set).max()
-page.table(
-    (ranking(plain_on_all.table, each_set) - best).unstack().rename(columns=draw.title).rename_axis(columns=None),
-    caption="The AUROC of the predicted class's probability minus that of the best of the 17, on each training set. "
-    f"{showing.runs_on_each_set(plain_on_all.table)}",
-    source=plain_on_all.source,
-)
+# With an ensemble, this score is ahead of all 17 in every cell. Only for the average's errors on svhn-part could that
+# be luck. For those on CIFAR-10, it scores {glue:text}`plain:.3f` against their best {glue:text}`best:.3f`. With a
+# local posterior it is never far behind, and with many classes it is ahead.
 
 # %% tags=["remove-input"]
 about, where = "The AUROC for the single model's errors", {"metric": "auroc", "predictor": "single"}
@@ -335,7 +326,9 @@ other_runs.show(page, "misclassification.architectures", about, by_architecture,
 # %% [markdown]
 # ## The verdicts
 #
-# The page {ref}`claims` has the criteria and the numbers. Only runs made after a criterion was fixed count.
+# The page {ref}`claims` has the criteria and the numbers. Most of the paper's winners *tie* here: they are level with
+# the best of the other measures, and not ahead. Where we could read the paper's own leads, they too are smaller than
+# our margin.
 
 # %% tags=["hide-input"]
 page.table(showing.claims_of("misclassification"), caption="The paper's statements on this subject.")
@@ -427,12 +420,12 @@ print(f"This score: {ours:.3f}. The best of the 17: {best:.3f}.")
 # %% [markdown]
 # ## The answer
 #
-# **With an ensemble on CIFAR-10, a total uncertainty.** Among the 17:
+# **With an ensemble, a total uncertainty.** Among the 17, in the mean over the four training sets:
 #
-# - For the ensemble's average, its entropy, TU(B/C2). Row A is clearly behind there.
+# - For the ensemble's average, its entropy, TU(B/C2). AU(C) is level with it, and row A is clearly behind.
 # - For one member, TU(A3), which asks how far the others are from it, or again TU(B/C2). TU(A3) was narrowly ahead on
-#   three training sets, and behind on Tiny-ImageNet.
+#   CIFAR-10, and behind on Tiny-ImageNet.
 # - Under Laplace or dropout, the single model's entropy, AU(A), is about as good as any.
 #
-# But if finding errors is all that you need, try the probability of the predicted class first. With an ensemble it did
-# better than all of them.
+# But if finding errors is all that you need, try the probability of the predicted class first. In that mean, it did
+# better than all of them for every predictor of an ensemble.

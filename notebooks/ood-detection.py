@@ -176,8 +176,7 @@ page.figure(
 # paper's extra OOD set, LSUN {cite:p}`yu2015`, is missing.
 #
 # The paper sums up by averaging over the pairs of sets. Here are its ensembles and ours, averaged over the pairs for
-# which we have both values. So far only **one run** is complete on all four training sets. So this mean has no
-# intervals, and a small gap may be luck.
+# which we have both values.
 
 # %% tags=["hide-input"]
 on_all = records.described("ood-detection")
@@ -211,9 +210,9 @@ page.table(
 )
 
 # %% [markdown]
-# On the first three training sets entropy is ahead in every row, sometimes by a hair. Mutual information lags badly
-# against SVHN, whichever set we train on. For CIFAR-10 against SVHN the paper has no such gap, and on that pair our
-# order is hardly like theirs.
+# On the first three training sets entropy is ahead in every row but one: for CIFAR-100 against CIFAR-10, the two are
+# level. Mutual information lags badly against SVHN, whichever set we train on. For CIFAR-10 against SVHN the paper has
+# no such gap, and on that pair our order is hardly like theirs.
 #
 # **On Tiny-ImageNet, our ensembles order the measures unlike the paper's, in all three runs.** Mutual information leads
 # against both CIFAR sets and entropy against SVHN. The paper has it the other way round, and all three rank
@@ -227,7 +226,8 @@ page.table(
 # %% tags=["hide-input"]
 page.figure(
     draw.by_measure(summarise(everywhere, ["posterior", "measure"]), "posterior"),
-    caption="Under each posterior, the entropy and AU(C) are ahead of every EU. A dotted line marks the best. "
+    caption="Under each posterior, the entropy and AU(C) are ahead of every EU, though with Laplace within the noise. "
+    "A dotted line marks the best. "
     f"{showing.over_sets(everywhere)}",
     alt="The AUROC of 17 measures, averaged over all pairs of sets, in one panel for each posterior.",
     source=on_all.source,
@@ -253,13 +253,13 @@ page.table(
 )
 
 # %% [markdown]
-# ## Three runs on CIFAR-10
+# ## A closer look at CIFAR-10
 #
-# To tell a gap from luck, we need several runs, and CIFAR-10 has three.
+# On this set our networks fit their training images, and come near to the paper's in accuracy.
 
 # %% tags=["hide-input"]
 shown = records.described("ood-detection", "cifar10")
-recorded = select(shown.table, dataset="cifar10", metric="auroc")
+recorded = select(shown.table, metric="auroc")
 summary = summarise(recorded, ["posterior", "measure"])
 page.figure(
     draw.leading(summary, "posterior"),
@@ -274,7 +274,7 @@ page.glue(total=means["TU(B/C2)"], aleatoric=means["AU(C)"], epistemic=means["EU
 order = published.rank_correlations(ensemble)
 far = select(order, against="svhn")["value"]
 page.glue(near=ranking(order, "against")["cifar100"], far_lowest=far.min(), far_highest=far.max())
-page.glue(false_alarms=ranking(select(shown.table, dataset="cifar10", posterior="ensemble", metric="fpr95")).min())
+page.glue(false_alarms=ranking(select(shown.table, posterior="ensemble", metric="fpr95")).min())
 
 # %% [markdown]
 # The textbook answer loses. For the ensemble, the mutual information, EU(C2), scores {glue:text}`epistemic:.3f`. The
@@ -295,7 +295,7 @@ page.figure(
     source=shown.source,
 )
 page.table(
-    showing.winners(select(shown.table, dataset="cifar10"), ["posterior", "against"]),
+    showing.winners(shown.table, ["posterior", "against"]),
     caption="The best measure and its score for every pair, under each metric.",
     source=shown.source,
 )
@@ -491,7 +491,7 @@ live_side = records.record("ood-detection.architectures", detect(side_study, job
 
 # %% tags=["hide-input"]
 shown_side = records.described("ood-detection.architectures", "cifar10")
-side = select(shown_side.table, dataset="cifar10", metric="auroc")
+side = select(shown_side.table, metric="auroc")
 page.figure(
     draw.by_measure(summarise(side, ["architecture", "measure"]), "architecture"),
     caption=f"The mean over the OOD sets. {showing.side_study(shown_side.sizes)} {showing.error_bars(side)}",
@@ -644,10 +644,10 @@ print(f"Exact {my_auroc(*pair):.3f}, rounded {my_auroc(*map(np.round, pair)):.3f
 # **Mostly, an entropy.** For an ensemble, take that of the average, TU(B/C2), or the members' mean entropy, AU(C). With
 # Laplace or dropout, the single model's AU(A) is close on average.
 #
-# The epistemic measures, which were made for this task, came behind under all three posteriors in our three runs on
-# CIFAR-10. They also did on average over the training sets, as in the paper. That mean rests on the first run of each
-# set, and hides exceptions. Mutual information drew level in several cases. In three runs on Tiny-ImageNet it was ahead
-# against both CIFAR sets, under every posterior.
+# The epistemic measures, which were made for this task, came behind under all three posteriors on CIFAR-10. They also
+# did on average over the training sets, as in the paper, though with Laplace that could be luck. That mean hides
+# exceptions. Mutual information drew level in several cases. On Tiny-ImageNet it was ahead against both CIFAR sets,
+# under every posterior.
 #
 # How far behind depends on how sure of themselves the networks are. On CIFAR-10, sharper logits closed the gap and made
 # entropy worse. So compare the measures on your own model, scaled as you will use it.

@@ -492,7 +492,7 @@ live_side = records.record("posterior-samples.architectures", side, lab)
 # %% tags=["hide-input"]
 shown_side = records.described("posterior-samples.architectures", "cifar10")
 page.figure(
-    compare(select(shown_side.table, dataset="cifar10"), "architecture"),
+    compare(shown_side.table, "architecture"),
     caption=f"{showing.side_study(shown_side.sizes)} {showing.error_bars(shown_side.table)}",
     alt="NLL and accuracy of the single, the average and a sampled model, for three architectures.",
     source=shown_side.source,

@@ -135,8 +135,7 @@ page.figure(
 )
 
 # %% [markdown]
-# The AUARC sums each curve up in one number. The paper averages it over the training sets, and so do we. So far only
-# **one run** is complete on all four, so these means have no intervals, and a small gap may be luck.
+# The AUARC sums each curve up in one number. The paper averages it over the training sets, and so do we.
 
 # %% tags=["hide-input"]
 everywhere = complete_runs(on_all.table)
@@ -150,19 +149,17 @@ page.table(
 
 # %% [markdown]
 # These wins are very narrow. For an ensemble's single model, the paper's winner, TU(A3), is just ahead of TU(B/C2) on
-# three training sets and behind it on Tiny-ImageNet, so their means are level. For its average, TU(B/C2) and AU(C) are
-# nearly level with the paper's TU(B/C3). With Laplace and dropout, the winner always comes from row A.
+# three training sets, on CIFAR-100 within the noise. It is behind on Tiny-ImageNet, so their means are level. For its
+# average, TU(B/C2) and AU(C) are nearly level with the paper's TU(B/C3). With Laplace and dropout, the winner always
+# comes from row A.
 #
-# ## Three runs on CIFAR-10
+# ## A closer look at CIFAR-10
 #
-# To tell a gap from luck, we need several runs, and CIFAR-10 has three. Here is the single model under each posterior.
+# Now one training set by itself. Here is the single model under each posterior.
 
 # %% tags=["hide-input"]
-shown, shown_curves = (
-    records.described("selective-prediction", "cifar10"),
-    records.described("selective-prediction.curves", "cifar10"),
-)
-recorded, recorded_curves = (select(each.table, dataset="cifar10") for each in (shown, shown_curves))
+shown_curves = records.described("selective-prediction.curves", "cifar10")
+recorded_curves = shown_curves.table
 page.figure(
     retention(recorded_curves),
     caption=f"Rejecting at all matters far more than the choice of measure. {showing.error_bars(recorded_curves)}",
@@ -193,7 +190,8 @@ page.figure(
 # With the AUARC we can see all 17 measures.
 
 # %% tags=["hide-input"]
-ensemble = select(recorded, posterior="ensemble")
+shown = records.described("selective-prediction", "cifar10")
+ensemble = select(shown.table, posterior="ensemble")
 page.figure(
     draw.by_measure(summarise(ensemble, ["predictor", "measure"]), "predictor", "AUARC"),
     caption="The ensemble. TU(B/C2) is at or near the top whatever predicts, and row A keeps up only for the single "
@@ -310,7 +308,7 @@ print(f"{coverage(measure_table(lab.logits(job))['TU(B/C2)'], correct, 0.99):.1%
 # ## The answer
 #
 # **With an ensemble, a total uncertainty.** Best of all, predict with the average and reject by its entropy, TU(B/C2).
-# With Laplace or dropout, the single model and its own entropy do as well as anything.
+# With Laplace or dropout, the single model and its own entropy came close to the best on every set.
 #
 # The leading measures differ only in the third digit. All of this holds for test images like the training images. The
 # next chapters drop that assumption.

@@ -50,6 +50,15 @@ def test_verdicts_follow_the_table_and_stand_beside_those_of_the_published_figur
     assert judge(cpu=rows.assign(value=1 - rows["value"])).loc["S09", "verdict"] == "not reproduced"
 
 
+@pytest.mark.parametrize(("behind", "tie"), [(0, True), (0.004, True), (0.006, False), (-0.004, False)])
+def test_a_winner_that_is_level_with_the_others_is_called_a_tie(judge, behind, tie):
+    rows = like_the_paper()
+    table = judge(cpu=rows.assign(value=0.8 - behind * (rows["measure"] == "EU(A3)")))
+    assert table.loc["S09", "verdict"] == ("reproduced" if behind < 0 else "not reproduced")
+    assert ("A tie" in card(table, "S09")) == tie
+    assert ("a tie" in showing.claims_of("misclassification").set_index("id").loc["S09", "verdict"]) == tie
+
+
 def test_a_run_that_only_some_sets_have_changes_nothing(judge):
     more = like_the_paper([3]).query("dataset == 'cifar10'").assign(value=0.5)
     assert judge(cpu=pd.concat([like_the_paper(), more]))["ours"].equals(judge(cpu=like_the_paper())["ours"])

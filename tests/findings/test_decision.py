@@ -1,3 +1,4 @@
+import pytest
 from scipy import stats
 
 from uqbook.evidence import decision_expectations, records
@@ -9,12 +10,18 @@ def rows(name, **where):
     return select(records.described(name, "svhn-part").table, posterior="ensemble", **where)
 
 
-def test_it_is_one_run_in_which_one_of_ten_expectations_fails_and_several_stay_open():
+def test_one_of_ten_expectations_fails_and_two_stay_open():
     tables = {name: rows(name) for name in decision_expectations.EXPECTATIONS}
     verdicts = decision_expectations.judged(tables).set_index("expectation")["verdict"]
-    assert all(table["run"].nunique() == 1 for table in tables.values())
     assert len(verdicts) == 10 and list(verdicts[verdicts == "fails"].index.str[:12]) == ["A set's size"]
-    assert (verdicts.filter(regex="At a risk of 5%|each member alone") == "inconclusive").sum() == 3
+    undecided = verdicts.filter(regex="entropy accepts more than mutual|each member alone")
+    assert list(verdicts[verdicts == "inconclusive"].index) == list(undecided.index)
+
+
+def test_at_5_per_cent_the_baseline_accepts_about_a_point_more_than_entropy():
+    accepted = rows("decision", rule="certified", metric="accepted", risk=0.05)
+    found = summarise(difference(accepted, BASELINE, "TU(B/C2)"), "risk").squeeze()
+    assert found["low"] > 0 and round(100 * found["value"]) == 1
 
 
 def test_the_obvious_threshold_misses_every_other_time_and_the_certified_one_keeps_its_promise():
@@ -40,8 +47,8 @@ def test_under_damage_every_threshold_accepts_less_and_none_keeps_the_promise():
 def test_the_members_are_too_sure_and_scaling_each_makes_the_average_timid_where_it_is_sure():
     heat = ranking(rows("decision.temperature", metric="temperature"), "scaling")
     assert heat["each member"] > 1.1 and 0.9 < heat["before averaging"] <= 1
-    sure = ranking(rows("decision.temperature", scaling="each member", bin=[3, 4]), ["bin", "metric"]).unstack()
-    for row in sure.itertuples():
+    sure = ranking(rows("decision.temperature", scaling="each member", bin=[3, 4], run=0), ["bin", "metric"])
+    for row in sure.unstack().itertuples():
         assert stats.binomtest(int(row.right), int(row.inputs)).proportion_ci().low > row.confidence
 
 
@@ -56,8 +63,10 @@ def test_scaling_moves_no_auroc_by_0_005():
     assert (auroc["none"] - auroc["before averaging"]).abs().max() < 0.005
 
 
-def test_no_scaling_lowered_the_nll():
-    assert ranking(rows("decision.temperature", metric="nll"), "scaling").idxmin() == "none"
+@pytest.mark.parametrize("scaling", ["each member", "before averaging", "after averaging"])
+def test_no_scaling_clearly_lowered_the_nll(scaling):
+    change = difference(rows("decision.temperature", metric="nll"), scaling, "none", over="scaling")
+    assert summarise(change, "metric")["high"].item() > 0
 
 
 def test_sets_cover_clean_images_and_grow_on_damaged_ones_but_not_enough():
@@ -74,7 +83,6 @@ def test_all_ten_hold_on_cifar10_and_with_many_classes_scaling_moves_mutual_info
     assert set(verdicts["cifar10"]) == set(verdicts.filter(like="obvious", axis=0).squeeze()) == {"holds"}
     moved = verdicts.filter(like="AUROC of mutual information", axis=0).squeeze()
     assert list(moved[moved == "fails"].index) == ["cifar100", "tiny-imagenet"]
-    assert (verdicts == "inconclusive").sum().idxmax() == "svhn-part"
 
 
 def test_on_tiny_imagenet_hardly_any_input_is_accepted_at_a_risk_of_5_per_cent(all_sets):

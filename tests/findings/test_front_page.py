@@ -98,6 +98,5 @@ def test_the_one_step_attack_has_no_winner():
 
 
 @pytest.mark.parametrize("name", ["ood-detection", "misclassification", "selective-prediction", "adversarial"])
-def test_two_sets_have_their_three_runs_and_the_others_one(all_sets, name):
-    runs = all_sets(name).groupby("dataset")["run"].nunique()
-    assert runs.to_dict() == {"cifar10": 3, "cifar100": 1, "svhn-part": 1, "tiny-imagenet": 3}
+def test_each_of_the_four_sets_has_three_runs_of_three_posteriors(all_sets, name):
+    assert all_sets(name).groupby(["dataset", "posterior"])["run"].nunique().tolist() == [3] * 12

@@ -1,6 +1,10 @@
+import pandas as pd
 import pytest
 
+from uqbook import MEASURES
 from uqbook.evidence import published
+from uqbook.evidence.claims import verdicts
+from uqbook.evidence.claims.judging import evaluate, lead
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 
 CELLS = ["posterior", "predictor"]
@@ -21,8 +25,8 @@ def test_row_a_leads_for_one_member_and_its_own_entropy_does_not(auroc):
 
 
 def test_the_wrong_row_costs_little_for_one_member_and_more_for_the_average(auroc):
-    lead = summarise(difference(select(auroc, posterior="ensemble"), "TU(A3)", "TU(B/C2)"), "predictor")
-    high = lead.set_index("predictor")["high"]
+    ahead = summarise(difference(select(auroc, posterior="ensemble"), "TU(A3)", "TU(B/C2)"), "predictor")
+    high = ahead.set_index("predictor")["high"]
     assert 0 < high["single"] < -high["average"]
 
 
@@ -67,21 +71,41 @@ def test_the_architectures_agree_and_every_eu_is_behind(rows):
 
 def test_the_probability_of_the_predicted_class_beats_all_17_with_an_ensemble_and_is_never_far_behind(rows, auroc):
     best = ranking(auroc, [*CELLS, "measure"]).groupby(CELLS).max()
-    lead = ranking(rows("misclassification.baseline"), CELLS) - best
-    assert lead["ensemble"].min() > 0.005
-    assert lead.min() > -0.005
+    ahead = ranking(rows("misclassification.baseline"), CELLS) - best
+    assert ahead["ensemble"].min() > 0.005
+    assert ahead.min() > -0.005
 
 
-def test_on_each_set_the_predicted_class_beats_all_17_for_every_ensemble(all_sets):
-    cells = ["dataset", "predictor"]
-    means = ranking(all_sets("misclassification", metric="auroc", posterior="ensemble"), [*cells, "measure"])
-    plain = ranking(all_sets("misclassification.baseline", posterior="ensemble"), cells)
-    assert (plain - means.groupby(cells).max()).min() > 0.005
+def test_the_predicted_class_beats_all_17_for_every_ensemble_and_only_on_svhn_part_perhaps_by_luck(all_sets):
+    both = pd.concat(all_sets(name, metric="auroc") for name in ["misclassification", "misclassification.baseline"])
+    ahead = lead(["predicted class"], MEASURES)
+    found = pd.DataFrame({cell: evaluate(ahead, rows)._asdict() for cell, rows in both.groupby([*CELLS, "dataset"])}).T
+    ensemble = found.loc["ensemble"]
+    assert ensemble["value"].min() > 0 and list(ensemble.query("low < 0").index) == [("average", "svhn-part")]
+    assert found["value"].min() > -0.01 and found["value"].unstack()[["cifar100", "tiny-imagenet"]].min(axis=None) > 0
+    assert all(evaluate(ahead, select(both, posterior="ensemble", predictor=name)).low > 0 for name in PREDICTORS)
+
+
+def test_across_the_sets_au_c_is_level_with_the_entropy_row_a_is_behind_and_local_samples_add_little(all_sets):
+    rows = all_sets("misclassification", metric="auroc")
+    average = select(rows, posterior="ensemble", predictor="average")
+    level = evaluate(lead(["TU(B/C2)"], ["AU(C)"]), average)
+    assert -0.005 < level.low < level.high < 0.005
+    assert evaluate(lead(["TU(B/C2)"], [name for name in MEASURES if "(A" in name]), average).low > 0.005
+    for _, local in select(rows, posterior=["laplace", "dropout"]).groupby(CELLS):
+        assert evaluate(lead([name for name in MEASURES if name != "AU(A)"], ["AU(A)"]), local).high < 0.005
+
+
+def test_most_of_the_papers_winners_tie_and_its_own_leads_are_inside_the_margin():
+    winners = verdicts(["cpu"], "misclassification").query("statement.str.contains('best')")["judged"]
+    assert sum(each.is_tie for each in winners) > len(winners) / 2
+    assert 0 < max(finding.found.value for each in winners for finding in each.theirs) < 0.005
 
 
 def test_for_the_single_model_tiny_imagenet_alone_has_eu_a3_far_behind_and_tu_a3_behind_the_entropy(all_sets):
     rows = all_sets("misclassification", metric="auroc", posterior="ensemble", predictor="single")
     means = ranking(rows, ["dataset", "measure"]).unstack()
-    behind, lead = means.max(axis=1) - means["EU(A3)"], means["TU(A3)"] - means["TU(B/C2)"]
+    behind = means.max(axis=1) - means["EU(A3)"]
+    ahead = summarise(difference(rows, "TU(A3)", "TU(B/C2)"), "dataset").set_index("dataset")
     assert behind.pop("tiny-imagenet") > 0.04 and behind.max() < 0.02
-    assert lead.pop("tiny-imagenet") < 0 and lead.between(0, 0.01).all()
+    assert ahead["high"]["tiny-imagenet"] < 0 < ahead["low"]["cifar10"] and ahead["value"].max() < 0.01

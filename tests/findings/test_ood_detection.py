@@ -1,6 +1,8 @@
 import pytest
 
 from uqbook.evidence import factors, published, records, showing
+from uqbook.evidence.claims.judging import evaluate, lead
+from uqbook.evidence.claims.schweighofer import EU
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 
 
@@ -48,12 +50,14 @@ def test_across_the_sets_ours_are_lower_and_the_same_measures_lead_overall_and_a
         assert means.filter(regex="^EU").idxmax() == "EU(C2)"
 
 
-def test_entropy_leads_on_three_sets_and_of_those_only_cifar10_against_svhn_is_out_of_order(all_sets):
+def test_entropy_leads_on_three_sets_but_for_one_tie_and_only_cifar10_against_svhn_is_out_of_order(all_sets):
     found = showing.nearness(all_sets("ood-detection"), ["dataset", "against"])
     assert found["Order"].isna().sum() == 2
     assert found["Lead", "ours"].xs("SVHN", level=1).min() > 0.08 > 8 * found["Lead", "paper"]["CIFAR-10", "SVHN"]
     found = found.drop("Tiny-ImageNet", level=0)
-    assert 0 < found["Lead", "ours"].min() < 0.005
+    rows = all_sets("ood-detection", metric="auroc", posterior="ensemble", dataset=["cifar10", "cifar100", "svhn-part"])
+    leads = summarise(difference(rows, "TU(B/C2)", "EU(C2)"), ["dataset", "against"]).set_index(["dataset", "against"])
+    assert leads.loc["cifar100", "cifar10"].abs().max() < 0.005 and leads.drop(("cifar100", "cifar10"))["low"].min() > 0
     assert found["Order"]["CIFAR-10", "SVHN"] < 0.4 and found["Order"].drop(("CIFAR-10", "SVHN")).min() > 0.7
 
 
@@ -62,14 +66,16 @@ def test_tiny_imagenet_is_the_other_way_round_with_poor_detectors_that_fit_least
     found = showing.nearness(rows, ["against"])
     assert (found["Lead", "ours"] * found["Lead", "paper"]).max() < 0 and found["Order"].max() < 0
     assert found["AUROC", "ours"].max() < 0.65 and published.rank_correlations(rows)["value"].max() < 0
-    lead = difference(select(rows, against=["cifar10", "cifar100"]), "TU(B/C2)", "EU(C2)")
-    assert lead["value"].max() < -0.005
+    leads = difference(select(rows, against=["cifar10", "cifar100"]), "TU(B/C2)", "EU(C2)")
+    assert leads["value"].max() < -0.005
     assert ranking(all_sets("posterior-samples", metric="training-accuracy"), "dataset").idxmin() == "tiny-imagenet"
 
 
-def test_across_the_sets_the_entropy_and_the_mean_entropy_beat_every_eu_under_each_posterior(all_sets):
-    means = ranking(all_sets("ood-detection", metric="auroc"), ["measure", "posterior"]).unstack()
-    assert (means.loc[["TU(B/C2)", "AU(C)"]].min() > means.filter(regex="^EU", axis=0).max() + 0.01).all()
+@pytest.mark.parametrize("measure", ["TU(B/C2)", "AU(C)"])
+@pytest.mark.parametrize("posterior", ["ensemble", "laplace", "dropout"])
+def test_across_the_sets_two_entropies_beat_every_eu_but_with_laplace_perhaps_by_luck(all_sets, posterior, measure):
+    found = evaluate(lead([measure], EU), all_sets("ood-detection", metric="auroc", posterior=posterior))
+    assert found.value > 0.01 and (found.low < 0) == (posterior == "laplace")
 
 
 @pytest.mark.parametrize("name", ["ood-detection", "misclassification"])
@@ -119,8 +125,8 @@ def test_only_the_unchanged_ensemble_is_recorded_and_its_scores_vary_more_agains
 
 def test_mutual_information_draws_level_in_several_cases_and_is_ahead_only_on_tiny_imagenet(all_sets):
     means = ranking(all_sets("ood-detection", metric="auroc"), ["dataset", "posterior", "against", "measure"]).unstack()
-    lead = (means["EU(C2)"] - means["TU(B/C2)"]).sort_index()
-    others, tiny = lead.drop("tiny-imagenet"), lead["tiny-imagenet"].unstack()
+    leads = (means["EU(C2)"] - means["TU(B/C2)"]).sort_index()
+    others, tiny = leads.drop("tiny-imagenet"), leads["tiny-imagenet"].unstack()
     assert others.max() < 0.005 and (others > -0.005).sum() >= 3
     assert tiny[["cifar10", "cifar100"]].min(axis=None) > 0.005
     assert abs(tiny.loc["ensemble"].mean()) < tiny.loc["ensemble"].abs().mean() / 4

@@ -1,6 +1,6 @@
 import pytest
 
-from uqbook.evidence.intervals import ranking
+from uqbook.evidence.intervals import difference, ranking, summarise
 
 
 def test_rejecting_at_all_matters_far_more_than_the_measure(rows):
@@ -32,9 +32,11 @@ def test_the_average_is_the_ensembles_best_predictor(rows):
 
 
 @pytest.mark.parametrize("posterior", ["laplace", "dropout"])
-def test_with_a_local_posterior_the_single_model_and_its_entropy_do_as_well_as_anything(rows, posterior):
-    means = ranking(rows("selective-prediction", posterior=posterior), ["predictor", "measure"])
-    assert means.max() - means["single", "AU(A)"] < 0.002
+def test_with_a_local_posterior_the_single_model_and_its_entropy_are_near_the_best_on_every_set(all_sets, posterior):
+    means = ranking(
+        all_sets("selective-prediction", posterior=posterior), ["predictor", "measure", "dataset"]
+    ).unstack()
+    assert (means.max() - means.loc["single", "AU(A)"]).max() < 0.005
 
 
 def test_there_is_most_to_gain_with_many_classes(all_sets):
@@ -53,6 +55,8 @@ def test_across_the_sets_the_papers_winners_are_level_with_the_best(all_sets):
 
 
 def test_for_the_single_model_tu_a3_is_just_ahead_of_the_entropy_except_on_tiny_imagenet(all_sets):
-    means = ranking(all_sets("selective-prediction", posterior="ensemble", predictor="single"), ["dataset", "measure"])
-    lead = means[:, "TU(A3)"] - means[:, "TU(B/C2)"]
-    assert lead.pop("tiny-imagenet") < 0 and lead.between(0, 0.002).all()
+    rows = all_sets("selective-prediction", posterior="ensemble", predictor="single")
+    lead = summarise(difference(rows, "TU(A3)", "TU(B/C2)"), "dataset").set_index("dataset")
+    others = lead.drop("tiny-imagenet")
+    assert lead["high"]["tiny-imagenet"] < 0 and others["value"].between(0, 0.003).all()
+    assert list(others.query("low < 0").index) == ["cifar100"]

@@ -109,6 +109,7 @@ def claims_of(chapter: str) -> pd.DataFrame:
     """The verdicts at `cpu` on this chapter's claims. Whatever else is known stands beside them, in its own column."""
     table = verdicts(["cpu"], chapter)
     shown = table[["id", "statement", "verdict"]].rename(columns={"statement": "claim"})
+    shown["verdict"] = [each.verdict + " (a tie)" * each.is_tie for each in table["judged"]]
     beside = {"on the paper's figures": table["published_verdict"].map(ON_THEIR_FIGURES)}
     for heading, earlier in {"earlier runs (not counted)": True, "so far (not counted)": False}.items():
         beside[heading] = table["judged"].map(functools.partial(_not_counted, earlier=earlier))

@@ -62,6 +62,13 @@ class Judged:
         return self.evidence.verdict if self.evidence and self.evidence.counts else "untested"
 
     @property
+    def is_tie(self) -> bool:
+        """Whether it is not reproduced only because every difference that it claims is too small to matter."""
+        found = self.evidence.ours if self.evidence and self.verdict == "not reproduced" else []
+        ties = [each.comparison.reference == 0 and each.comparison.inside_margin(each.found) for each in found]
+        return bool(ties) and all(ties)
+
+    @property
     def lacks_intervals(self) -> bool:
         """Whether it is inconclusive whatever its numbers are."""
         found = self.evidence.ours if self.evidence and self.evidence.counts else []

@@ -30,6 +30,7 @@ TEMPLATE = """
 <details class="uq-claim" id="claim-{{ claim.id }}" data-verdict="{{ verdict }}">
 <summary><b class="uq-verdict uq-{{ verdict | replace(' ', '-') }}">{{ verdict }}</b>
 <span>{{ claim.id }} · {{ claim.statement }}
+{% if each.is_tie %}<small>A tie: our difference is too small to matter.</small>{% endif %}
 {% if each.theirs %}<small>On the paper's own figures: {{ each.theirs | theirs }}.</small>{% endif %}
 {% if evidence and not evidence.counts %}
 <small>Not counted: {{ evidence.verdict }} ({{ evidence.origin }}).</small>

@@ -30,9 +30,11 @@ class Comparison:
     margin: float = 0.005
     within: Range = SIGNED
 
+    def inside_margin(self, found: Interval) -> bool:
+        return -self.margin < found.low - self.reference and found.high - self.reference < self.margin
+
     def verdict(self, found: Interval) -> Verdict:
-        low, high = found.low - self.reference, found.high - self.reference
-        inside = -self.margin < low and high < self.margin
+        low, high, inside = found.low - self.reference, found.high - self.reference, self.inside_margin(found)
         shown, refuted = {
             "above": (low > 0, high < 0 or inside),
             "below": (high < 0, low > 0 or inside),
