@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup
 from docutils.nodes import make_id
 
 from uqbook.evidence import published, records, showing
-from uqbook.evidence.claims import REPEATED_RUNS, all_claims, tally, verdicts
+from uqbook.evidence.claims import REPEATED_RUNS, all_claims, counted, tally, verdicts
 from uqbook.evidence.claims.cards import cards
 from uqbook.sources import book_root
 
@@ -96,13 +96,19 @@ def test_earlier_runs_do_not_fill_the_gaps_among_new_ones(judge):
 
 
 def test_runs_that_repeat_the_seeds_of_an_earlier_study_are_left_out_at_cpu_alone(judge, monkeypatch):
-    monkeypatch.setitem(REPEATED_RUNS, "misclassification", 3)
+    monkeypatch.setitem(REPEATED_RUNS, "misclassification", "run < 3")
     repeated = like_the_paper([0, 1, 2]).assign(value=lambda rows: 1 - rows["value"])
     assert judge(cpu=repeated).loc["S09", "verdict"] == "untested"
     table = judge(cpu=pd.concat([repeated, like_the_paper([3, 4])]), paper=repeated)
     assert table.loc["S09", "verdict"] == "reproduced"
     assert "over 2 runs" in card(table, "S09") and "first 3 runs" in card(table, "S09")
     assert verdicts(["paper"], "misclassification").set_index("id").loc["S09", "verdict"] == "not reproduced"
+
+
+def test_each_training_set_has_its_own_number_of_repeated_runs():
+    rows = pd.DataFrame({"dataset": ["mnist", "fashion-mnist"]}).merge(pd.DataFrame({"run": range(12)}), how="cross")
+    first = counted("active-learning", "cpu", 2, rows).groupby("dataset")["run"].min()
+    assert first.to_dict() == {"mnist": 3, "fashion-mnist": 10}
 
 
 def test_a_chapter_shows_the_verdict_at_cpu_and_other_profiles_beside_it(judge):

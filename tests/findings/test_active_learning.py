@@ -3,7 +3,7 @@ import functools
 import pandas as pd
 import pytest
 
-from uqbook.evidence.claims import REPEATED_RUNS, verdicts
+from uqbook.evidence.claims import verdicts
 from uqbook.evidence.claims.active_learning import EARLY, LATE, rounds
 from uqbook.evidence.intervals import difference, ranking, replicates, select, summarise
 from uqbook.lab.studies.active_learning import MEASURES
@@ -78,7 +78,7 @@ def test_on_clothes_the_ensemble_starts_and_stays_ahead_of_the_dropout_network(r
 
 
 def test_the_answer_holds_in_the_runs_that_count(gains):
-    new = functools.partial(gains, first_run=REPEATED_RUNS["active-learning"])
+    new = functools.partial(gains, first_run=3)
     for cell in [("mnist", "ensemble"), ("fashion-mnist", "ensemble"), ("fashion-mnist", "dropout")]:
         assert "EU(C2)" in ahead(new(*cell))
     assert "TU(B/C2)" in behind(new("fashion-mnist", "ensemble", rival="EU(C2)"))

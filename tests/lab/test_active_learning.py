@@ -116,6 +116,13 @@ def test_the_paper_profile_is_the_authors_recipe_and_runs(workspace):
         assert workspace.get(campaign)["labels"].tolist() == [10, 15]
 
 
+def test_at_cpu_only_the_dropout_network_for_clothes_trains_longer(workspace):
+    study = campaigns(Lab("cpu", data=workspace.data))
+    sizes = {setting[:2]: campaign.epoch_size for setting, campaign in study.items()}
+    assert sizes["dropout", "fashion-mnist"] == 3 * sizes["ensemble", "fashion-mnist"]
+    assert sizes["dropout", "mnist"] == sizes["ensemble", "mnist"]
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [

@@ -19,8 +19,8 @@ COLUMNS = ["id", "paper", "claim", "profile", "published", "ours", "verdict"]
 COLUMNS += ["published_verdict", "criteria", "not_counted"]
 # The tables of format 1 were seen before the criteria were fixed, so they decide no verdict, alone or among others.
 COUNTED, EARLIER = 2, 1
-# Nor do a table's first runs at `cpu` where they start the same networks from the same seeds as one of format 1.
-REPEATED_RUNS = {"active-learning": 3, "dirty-mnist": 3}
+# Nor do the first runs on a training set at `cpu` whose seeds we had seen under an earlier recipe.
+REPEATED_RUNS = {"active-learning": "run < 3 or (run < 10 and dataset == 'fashion-mnist')", "dirty-mnist": "run < 3"}
 
 Load = Callable[[str, str, int], records.Record | None]
 
@@ -110,19 +110,22 @@ def tally(table: pd.DataFrame) -> pd.DataFrame:
     return counts.reindex(columns=TALLIED, fill_value=0).rename_axis(index=None, columns=None)
 
 
-def repeated_runs(table: str, profile: str, stored_as: int) -> int:
-    """How many of a table's first runs decide no verdict."""
-    return REPEATED_RUNS.get(table, 0) if (profile, stored_as) == (records.DESCRIBED, COUNTED) else 0
+def counted(name: str, profile: str, stored_as: int, table: pd.DataFrame) -> pd.DataFrame:
+    """The table without the repeated runs, which decide no verdict."""
+    if name not in REPEATED_RUNS or (profile, stored_as) != (records.DESCRIBED, COUNTED):
+        return table
+    return table.query(f"not ({REPEATED_RUNS[name]})")
 
 
 def _evidence(claim: Claim, profile: str, load: Load) -> Evidence | None:
     cell = [replace(claim, sets=["cifar10"])] if len(claim.sets) > 1 and "cifar10" in claim.sets else []
     for stored_as, asked in product([COUNTED, EARLIER], [claim, *cell]):
-        repeated = repeated_runs(claim.table, profile, stored_as)
-        record = load(claim.table, profile, stored_as)
-        if record and (ours := findings(asked, record.table[record.table["run"] >= repeated])):
+        if not (record := load(claim.table, profile, stored_as)):
+            continue
+        rows = counted(claim.table, profile, stored_as, record.table)
+        if ours := findings(asked, rows):
             caveats, earlier = _caveats(asked, record), stored_as == EARLIER
-            if repeated:
+            if repeated := rows_of(asked, record.table)["run"].nunique() - rows_of(asked, rows)["run"].nunique():
                 caveats.append(f"The first {repeated} runs repeat the seeds of an earlier study, and are left out.")
             return Evidence(profile, ours, published_findings(asked), caveats, asked is not claim, earlier)
     return None

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from uqbook.evidence import published, records
-from uqbook.evidence.claims import official_corruptions, repeated_runs
+from uqbook.evidence.claims import counted, official_corruptions
 from uqbook.evidence.claims.active_learning import ROUNDS
 from uqbook.evidence.contest import PRIMARY
 from uqbook.evidence.intervals import complete_runs, summarise
@@ -130,9 +130,9 @@ def browsable(profile: str) -> pd.DataFrame:
     tables = []
     for name, shape in SHAPES.items():
         if record := records.load(name, profile):
-            first, table = repeated_runs(name, profile, record.provenance["format"]), shape(record)
-            if len(counted := table[table["run"] >= first]):  # as on the cards
-                tables.append(_summary(counted))
+            table = counted(name, profile, record.provenance["format"], shape(record))  # as on the cards
+            if len(table):
+                tables.append(_summary(table))
     rows = pd.concat(tables)
     rows["metric"] = rows["metric"].map(lambda name: METRICS.get(name, name.capitalize()))
     rows["predictor"] = rows["predictor"].str.capitalize()

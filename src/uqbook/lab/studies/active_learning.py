@@ -190,13 +190,18 @@ def campaigns(lab: Lab) -> dict[Setting, Campaign]:
     }
     if unknown := set(sizes["datasets"]) - set(sizes["budgets"]):
         raise ValueError(f"Active learning has no budget for {min(unknown)}: choose {' or '.join(sizes['budgets'])}.")
+
+    def epoch_size(posterior: str, dataset: str) -> int:
+        longer = sizes["dropout"]["longer_on"].get(dataset, 1) if posterior == "dropout" else 1
+        return round(longer * sizes["epoch_size_on"].get(dataset, sizes["epoch_size"]))
+
     return {
         Setting(posterior, dataset, run): Campaign(
             lab.training_split(dataset, run),
             lab.split(dataset, "test", sizes["test_images"]),
             made(Budget, sizes["budgets"][dataset]),
             made(Recipe, sizes["recipe"]),
-            sizes["epoch_size_on"].get(dataset, sizes["epoch_size"]),
+            epoch_size(posterior, dataset),
             lab.seed_of(run),
             further_epochs=sizes["further_epochs"],
             **posteriors[posterior],
