@@ -317,14 +317,15 @@ page.table(
 # All three posteriors detect FGSM on every set. The victim's own entropy, AU(A), notices it by itself, though less well
 # on Tiny-ImageNet.
 #
-# Under PGD, Laplace and dropout are far below chance on every training set, and the ensemble's best measure is EU(B3).
-# How well it does varies much. On Tiny-ImageNet even the ensemble's average grows more certain, so its entropy is worse
-# than a coin toss. The means below hide that.
+# Under PGD, Laplace and dropout are far below chance on every training set, and the ensemble's highest mean is that of
+# EU(B3). How well it does varies much. On Tiny-ImageNet even the ensemble's average grows more certain, so its entropy
+# is worse than a coin toss. The means below hide that. In the flipped task, the paper's winner, AU(A), has the highest
+# mean with the ensemble and Laplace, but not with dropout.
 
 # %% tags=["hide-input"]
 page.figure(
     draw.by_measure(summarise(select(everywhere, task="pgd"), ["posterior", "measure"]), "posterior", chance=0.5),
-    caption="PGD. The victim's own entropy, AU(A), is at or near the far left, so it does well in the flipped task. "
+    caption="PGD. The victim's own entropy, AU(A), is far to the left, so it does well in the flipped task. "
     f"{showing.over_sets(everywhere)}",
     alt="The AUROC of 17 measures against PGD, averaged over the training sets, in one panel for each posterior.",
     source=on_all.source,
@@ -521,9 +522,9 @@ for setting in study.settings[:3]:
 # %% [markdown]
 # ## The answer
 #
-# **Against PGD, only when some samples escape the attack.** An ensemble with one attacked member noticed it, best
-# through an epistemic measure. Laplace and dropout grew *more* certain. That held on all four training sets, though the
-# ensemble's signal could be faint.
+# **Against PGD, only when some samples escape the attack.** On all four training sets, an ensemble with one attacked
+# member noticed it, if sometimes faintly, while Laplace and dropout grew *more* certain. The ensemble's best signal was
+# epistemic, except that on svhn-part three runs cannot name a winner.
 #
 # FGSM is cruder. At the paper's strength, every posterior noticed it.
 #

@@ -46,7 +46,8 @@ page.glue(total=totals.sum(), tally=", ".join(f"{count} {verdict}" for verdict, 
 
 # %% [markdown]
 # Of the {glue:text}`failed:d` that are not reproduced, {glue:text}`ties:d` are **ties**. The paper names a winner, and
-# we find it level with the best of the others. Whoever follows the paper there loses nothing that matters.
+# in the mean over the training sets we find it level with the best of the others. On a single set it can still lose, as
+# S17's does on CIFAR-100.
 #
 # Open a claim to see what was compared, what came out, and a link to its figure. The rules are
 # {ref}`further down <claims-rules>`.
@@ -73,8 +74,8 @@ display(HTML(cards(claims[claims["paper"] == "Kirsch et al."])))
 # We turned each statement into one or more comparisons, such as S09's: "the AUROC of EU(A3) minus that of the best
 # other measure is above 0". Each has a 95% interval and a *margin*, the smallest difference that matters.
 #
-# - **Reproduced**: the interval lies wholly on the paper's side. If the paper says that two things are equal, it lies
-#   wholly inside the margin.
+# - **Reproduced**: the interval lies wholly on the paper's side, however small the difference. If the paper says that
+#   two things are equal, it lies wholly inside the margin.
 # - **Not reproduced**: it lies wholly on the other side, or it is inside the margin and does not show the claimed
 #   difference, which we call a tie. If the paper says "equal", it lies wholly outside the margin.
 # - **Inconclusive**: anything else. More runs could settle it.

@@ -419,9 +419,9 @@ page.glue(eu_fall=1 - own["EU"] / plain["EU"])
 
 # %% [markdown]
 # The members are too sure: alone, they need a temperature of {glue:text}`own_heat:.2f`. Their average is not, and asks
-# for {glue:text}`shared_heat:.2f`. No scaling clearly lowered the NLL on the other half of the images, and these runs
-# cannot say whether scaling each member is worse than one shared temperature. It does change the split: against the
-# unscaled ensemble, AU rises by {glue:text}`au_rise:.0%` and EU falls by {glue:text}`eu_fall:.0%`.
+# for {glue:text}`shared_heat:.2f`. None of the three ways clearly lowered the NLL on the other half of the images, and
+# these runs cannot say whether scaling each member is worse than one shared temperature. It does change the split:
+# against the unscaled ensemble, AU rises by {glue:text}`au_rise:.0%` and EU falls by {glue:text}`eu_fall:.0%`.
 #
 # Does the shared temperature change which measure finds errors best?
 
@@ -573,10 +573,10 @@ page.glue(tiny_heat=ranking(select(heated, metric="temperature"), "scaling")["be
 page.glue(tiny_gain=scaled["before averaging"] - scaled["none"])
 
 # %% [markdown]
-# All ten hold on CIFAR-10, and on every set the obvious threshold misses too often. With many classes, scaling is no
-# longer harmless to the order of the inputs: on Tiny-ImageNet a temperature of {glue:text}`tiny_heat:.2f` moves the
-# AUROC of mutual information by {glue:text}`tiny_gain:.3f`. That ensemble is also wrong so often that, at a risk of 5%,
-# neither the baseline nor entropy can accept more than a few inputs in a hundred.
+# All ten hold on CIFAR-10, and on every set the obvious threshold misses too often. With many classes, scaling changes
+# the order of the inputs: on Tiny-ImageNet a temperature of {glue:text}`tiny_heat:.2f` raises the AUROC of mutual
+# information by {glue:text}`tiny_gain:.3f`. That ensemble is also wrong so often that, at a risk of 5%, a certified
+# threshold accepts almost nothing, with the baseline or with entropy.
 
 # %% tags=["remove-input"]
 other_runs.show(page, "decision", "The share accepted at each certified risk", by_measure)

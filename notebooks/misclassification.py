@@ -170,8 +170,8 @@ page.glue(shortfall=(both["published"] - both["value"]).mean(), **showing.same_o
 # Our smaller networks are {glue:text}`shortfall:.3f` behind on average, so the *order* is what we can compare. Its rank
 # correlation with the paper's is {glue:text}`average_order:.2f` for the average model and
 # {glue:text}`sampled_order:.2f` for a sampled one. For the single model it is only {glue:text}`single_order:.2f`. There
-# the paper's winner is EU(A3). Ours is close to the best on three training sets, but far behind on Tiny-ImageNet, which
-# pulls its mean below that of every TU and AU.
+# the paper's winner is EU(A3). In our runs that measure is close to the best on CIFAR-10 and svhn-part. It is behind on
+# CIFAR-100 and far behind on Tiny-ImageNet, so it clearly loses in the mean.
 #
 # Here are the winners under all three posteriors.
 
@@ -188,9 +188,9 @@ page.glue(**showing.order_by_metric(complete_runs(on_all.table)).add_prefix("by_
 # By AUROC, row A wins under Laplace and dropout, whose predictors all stay close to the single model. For an ensemble,
 # TU(B/C2), TU(B/C3) and AU(C) are nearly level at the top, whatever predicts. For its single model, TU(A3) joins them.
 #
-# The metric matters little. For an ensemble, the order of the measures by AUROC has a rank correlation of
-# {glue:text}`by_aupr:.2f` with their order by AUPR, and of {glue:text}`by_fpr95:.2f` with that by FPR95, where low is
-# good.
+# In these means, the metric matters little, though on a single set it can matter more. For an ensemble, the order of
+# the measures by AUROC has a rank correlation of {glue:text}`by_aupr:.2f` with their order by AUPR, and of
+# {glue:text}`by_fpr95:.2f` with that by FPR95, where low is good.
 #
 # ## A closer look at CIFAR-10
 #
@@ -211,9 +211,8 @@ page.figure(
 )
 page.figure(
     draw.by_measure(summary, "predictor"),
-    caption="TU(A2) and TU(A3) lead when the single model predicts. Row A falls behind when the average or a sampled "
-    "model does. "
-    "A dotted line marks the best. "
+    caption="TU(A2) and TU(A3) are narrowly first when the single model predicts. Row A falls behind when the average "
+    "or a sampled model does. A dotted line marks the best. "
     f"{showing.error_bars(recorded)}",
     alt="The AUROC of 17 measures for an ensemble on CIFAR-10, in one panel for each predictor.",
     source=shown.source,
@@ -224,14 +223,14 @@ page.glue(single_b2=single["TU(B/C2)"])
 page.glue(average_b2=average["TU(B/C2)"], average_a3=average["TU(A3)"])
 
 # %% [markdown]
-# The framework's idea points the right way. For the single model's errors, TU(A3) scores {glue:text}`single_tu:.3f`.
+# For the single model's errors, TU(A3) scores {glue:text}`single_tu:.3f`.
 # The model's own entropy, AU(A), reaches only {glue:text}`single_au:.3f`: it pays to ask the other members. The paper's
 # winner, EU(A3), scores {glue:text}`single_eu:.3f`, about as much as the average's entropy, TU(B/C2), at
 # {glue:text}`single_b2:.3f`.
 #
 # When the average predicts, TU(A3) drops to {glue:text}`average_a3:.3f`, and TU(B/C2) leads with
-# {glue:text}`average_b2:.3f`. So the wrong row costs the average much. For one member the gain from row A is small, and
-# since we picked its winner from 17, three runs do not settle it.
+# {glue:text}`average_b2:.3f`. So the framework's idea holds for the average: the wrong row costs it much. For one
+# member the gain from row A is small, and since we picked its winner from 17, three runs do not settle it.
 #
 # ### The local posteriors
 #
@@ -420,7 +419,8 @@ print(f"This score: {ours:.3f}. The best of the 17: {best:.3f}.")
 # %% [markdown]
 # ## The answer
 #
-# **With an ensemble, a total uncertainty.** Among the 17, in the mean over the four training sets:
+# **With an ensemble, the entropy of its average is a safe choice.** Among the 17, in the mean over the four training
+# sets:
 #
 # - For the ensemble's average, its entropy, TU(B/C2). AU(C) is level with it, and row A is clearly behind.
 # - For one member, TU(A3), which asks how far the others are from it, or again TU(B/C2). TU(A3) was narrowly ahead on

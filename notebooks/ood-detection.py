@@ -235,12 +235,13 @@ page.figure(
 page.glue(**showing.order_by_metric(complete_runs(on_all.table)).add_prefix("by_"))
 
 # %% [markdown]
-# The metric matters little. For an ensemble, the order of the measures by AUROC has a rank correlation of
-# {glue:text}`by_aupr:.2f` with their order by AUPR, and of {glue:text}`by_fpr95:.2f` with that by FPR95, where low is
-# good.
+# In these means, the metric matters little, though on a single set it can matter more. For an ensemble, the order of
+# the measures by AUROC has a rank correlation of {glue:text}`by_aupr:.2f` with their order by AUPR, and of
+# {glue:text}`by_fpr95:.2f` with that by FPR95, where low is good.
 #
 # The paper names an exception to these means: with dropout on Tiny-ImageNet, an epistemic measure is best against both
-# CIFAR sets. We see that too, and under the other posteriors as well. On no other training set does an EU win a pair.
+# CIFAR sets. Our means show that too, and under all three posteriors. But three runs settle it only for the ensemble,
+# so S28 stays open. On no other training set does an EU have the highest mean.
 
 # %% tags=["hide-input"]
 by_pair = showing.winners(select(on_all.table, metric="auroc"), ["dataset", "against", "posterior"])
@@ -642,12 +643,12 @@ print(f"Exact {my_auroc(*pair):.3f}, rounded {my_auroc(*map(np.round, pair)):.3f
 # ## The answer
 #
 # **Mostly, an entropy.** For an ensemble, take that of the average, TU(B/C2), or the members' mean entropy, AU(C). With
-# Laplace or dropout, the single model's AU(A) is close on average.
+# Laplace or dropout, the single model's AU(A) is a little behind on average.
 #
 # The epistemic measures, which were made for this task, came behind under all three posteriors on CIFAR-10. They also
 # did on average over the training sets, as in the paper, though with Laplace that could be luck. That mean hides
-# exceptions. Mutual information drew level in several cases. On Tiny-ImageNet it was ahead against both CIFAR sets,
-# under every posterior.
+# exceptions. In several cases our runs cannot separate mutual information from entropy. On Tiny-ImageNet it was ahead
+# against both CIFAR sets, under every posterior.
 #
 # How far behind depends on how sure of themselves the networks are. On CIFAR-10, sharper logits closed the gap and made
 # entropy worse. So compare the measures on your own model, scaled as you will use it.

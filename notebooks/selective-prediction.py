@@ -149,9 +149,9 @@ page.table(
 
 # %% [markdown]
 # These wins are very narrow. For an ensemble's single model, the paper's winner, TU(A3), is just ahead of TU(B/C2) on
-# three training sets, on CIFAR-100 within the noise. It is behind on Tiny-ImageNet, so their means are level. For its
-# average, TU(B/C2) and AU(C) are nearly level with the paper's TU(B/C3). With Laplace and dropout, the winner always
-# comes from row A.
+# three training sets, on CIFAR-100 within the noise. It is behind on Tiny-ImageNet, and three runs cannot say which has
+# the higher mean. When the ensemble's average predicts, TU(B/C2) and AU(C) are just ahead of the paper's TU(B/C3). With
+# Laplace and dropout, the winner always comes from row A.
 #
 # ## A closer look at CIFAR-10
 #
@@ -307,8 +307,8 @@ print(f"{coverage(measure_table(lab.logits(job))['TU(B/C2)'], correct, 0.99):.1%
 # %% [markdown]
 # ## The answer
 #
-# **With an ensemble, a total uncertainty.** Best of all, predict with the average and reject by its entropy, TU(B/C2).
-# With Laplace or dropout, the single model and its own entropy came close to the best on every set.
+# **With an ensemble, predict with the average and reject by its entropy, TU(B/C2).** The members' mean entropy, AU(C),
+# does as well. With Laplace or dropout, the single model and its own entropy came close to the best on every set.
 #
 # The leading measures differ only in the third digit. All of this holds for test images like the training images. The
 # next chapters drop that assumption.

@@ -1,6 +1,8 @@
 import pytest
 
 from uqbook.evidence import published, showing
+from uqbook.evidence.claims.judging import evaluate, lead
+from uqbook.evidence.claims.schweighofer import EU, TU_AND_AU
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 
 LOCAL = ["laplace", "dropout"]
@@ -62,8 +64,8 @@ def test_the_papers_rate_of_success_is_matched_with_many_classes_but_not_on_cifa
 
 def test_at_the_papers_strength_mutual_information_is_level_or_slightly_ahead_and_in_the_paper_behind(all_sets):
     found = showing.nearness(all_sets("adversarial.strengths", strength=8).assign(task="fgsm"), ["dataset"])
-    lead = found["Lead", "ours"]
-    assert lead.drop("Tiny-ImageNet").between(-0.015, 0.005).all() and lead["Tiny-ImageNet"] < -0.1
+    ours = found["Lead", "ours"]
+    assert ours.drop("Tiny-ImageNet").between(-0.015, 0.005).all() and ours["Tiny-ImageNet"] < -0.1
     assert found["Order"].idxmin() == "Tiny-ImageNet" and found["Order"]["CIFAR-10"] > 0.7
     assert found["Lead", "paper"].min() > 0.005
 
@@ -103,3 +105,14 @@ def test_on_tiny_imagenet_alone_pgd_makes_the_ensembles_average_more_certain(all
     rows = all_sets("adversarial", task="pgd", posterior="ensemble", measure=["TU(B/C2)", "AU(B)"])
     rise, area = (ranking(select(rows, metric=metric), "dataset") for metric in ["mean-rise", "auroc"])
     assert list(rise[rise < 0].index) == list(area[area < 0.5].index) == ["tiny-imagenet"]
+
+
+def test_against_pgd_an_eu_is_the_ensembles_best_signal_but_on_svhn_part_perhaps_by_luck(all_sets):
+    rows = all_sets("adversarial", task="pgd", posterior="ensemble", metric="auroc")
+    found = {name: evaluate(lead(EU, TU_AND_AU), own) for name, own in rows.groupby("dataset")}
+    assert [name for name, each in found.items() if each.low < 0] == ["svhn-part"]
+
+
+def test_flipped_and_across_the_sets_the_victims_entropy_is_first_except_with_dropout(all_sets):
+    means = ranking(all_sets("adversarial", task="pgd-flipped", metric="auroc"), ["measure", "posterior"]).unstack()
+    assert list(means.columns[means.idxmax() != "AU(A)"]) == ["dropout"]

@@ -83,8 +83,10 @@ def test_all_ten_hold_on_cifar10_and_with_many_classes_scaling_moves_mutual_info
     assert set(verdicts["cifar10"]) == set(verdicts.filter(like="obvious", axis=0).squeeze()) == {"holds"}
     moved = verdicts.filter(like="AUROC of mutual information", axis=0).squeeze()
     assert list(moved[moved == "fails"].index) == ["cifar100", "tiny-imagenet"]
+    areas = select(tables["decision.temperature"], dataset="tiny-imagenet", metric="auroc", measure="EU(C2)")
+    assert summarise(difference(areas, "before averaging", "none", "scaling"), "metric")["low"].item() > 0
 
 
 def test_on_tiny_imagenet_hardly_any_input_is_accepted_at_a_risk_of_5_per_cent(all_sets):
     where = {"dataset": "tiny-imagenet", "posterior": "ensemble", "rule": "certified", "metric": "accepted"}
-    assert ranking(all_sets("decision", risk=0.05, **where))[[BASELINE, "TU(B/C2)"]].max() < 0.05
+    assert ranking(all_sets("decision", risk=0.05, **where))[[BASELINE, "TU(B/C2)"]].max() < 0.005

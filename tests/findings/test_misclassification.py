@@ -102,10 +102,11 @@ def test_most_of_the_papers_winners_tie_and_its_own_leads_are_inside_the_margin(
     assert 0 < max(finding.found.value for each in winners for finding in each.theirs) < 0.005
 
 
-def test_for_the_single_model_tiny_imagenet_alone_has_eu_a3_far_behind_and_tu_a3_behind_the_entropy(all_sets):
+def test_for_the_single_model_eu_a3_loses_with_many_classes_and_tu_a3_on_tiny_imagenet(all_sets):
     rows = all_sets("misclassification", metric="auroc", posterior="ensemble", predictor="single")
     means = ranking(rows, ["dataset", "measure"]).unstack()
     behind = means.max(axis=1) - means["EU(A3)"]
     ahead = summarise(difference(rows, "TU(A3)", "TU(B/C2)"), "dataset").set_index("dataset")
-    assert behind.pop("tiny-imagenet") > 0.04 and behind.max() < 0.02
+    assert behind.pop("tiny-imagenet") > 0.04 and behind.pop("cifar100") > 0.01 and behind.max() < 0.006
+    assert evaluate(lead(["TU(B/C2)"], ["EU(A3)"]), rows).low > 0.005
     assert ahead["high"]["tiny-imagenet"] < 0 < ahead["low"]["cifar10"] and ahead["value"].max() < 0.01

@@ -2,7 +2,7 @@ import pytest
 
 from uqbook.evidence import factors, published, records, showing
 from uqbook.evidence.claims.judging import evaluate, lead
-from uqbook.evidence.claims.schweighofer import EU
+from uqbook.evidence.claims.schweighofer import EU, TU_AND_AU
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 
 
@@ -79,9 +79,13 @@ def test_across_the_sets_two_entropies_beat_every_eu_but_with_laplace_perhaps_by
 
 
 @pytest.mark.parametrize("name", ["ood-detection", "misclassification"])
-def test_the_metric_matters_little(all_sets, name):
+def test_the_metric_matters_little_in_the_mean_and_more_on_a_single_set(all_sets, name):
     found = showing.order_by_metric(all_sets(name))
     assert found["fpr95"] < -0.9 and found["aupr"] > 0.9
+    assert (
+        all_sets(name).groupby("dataset")[list(all_sets(name))].apply(showing.order_by_metric).abs().min(axis=None)
+        < 0.8
+    )
 
 
 def test_an_eu_wins_a_pair_only_on_tiny_imagenet_and_there_against_both_cifar_sets_under_every_posterior(all_sets):
@@ -89,6 +93,9 @@ def test_an_eu_wins_a_pair_only_on_tiny_imagenet_and_there_against_both_cifar_se
     won = means.unstack().idxmax(axis=1).str.startswith("EU").unstack()
     assert won.loc["tiny-imagenet"].loc[["cifar10", "cifar100"]].all(axis=None)
     assert not won.drop("tiny-imagenet").any(axis=None)
+    rows = all_sets("ood-detection", metric="auroc", dataset="tiny-imagenet", against=["cifar10", "cifar100"])
+    for (posterior, _), own in rows.groupby(["posterior", "against"]):
+        assert (evaluate(lead(EU, TU_AND_AU), own).low > 0) == (posterior == "ensemble")
 
 
 def test_sharper_logits_close_the_gap_as_entropy_gets_worse_and_only_against_svhn_mutual_information_gains(rows):

@@ -60,3 +60,13 @@ def test_for_the_single_model_tu_a3_is_just_ahead_of_the_entropy_except_on_tiny_
     others = lead.drop("tiny-imagenet")
     assert lead["high"]["tiny-imagenet"] < 0 and others["value"].between(0, 0.003).all()
     assert list(others.query("low < 0").index) == ["cifar100"]
+
+
+def test_for_the_average_two_entropies_are_level_and_ahead_of_the_papers_winner_which_loses_on_cifar100(all_sets):
+    rows = all_sets("selective-prediction", posterior="ensemble", predictor="average")
+    level = summarise(difference(rows, "TU(B/C2)", "AU(C)"), "metric").squeeze()
+    assert -0.001 < level["low"] < level["high"] < 0.001
+    for measure in ["TU(B/C2)", "AU(C)"]:
+        ahead = difference(rows, measure, "TU(B/C3)")
+        assert summarise(ahead, "metric")["low"].item() > 0
+        assert summarise(ahead, "dataset").set_index("dataset")["low"]["cifar100"] > 0.001

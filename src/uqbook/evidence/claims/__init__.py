@@ -63,9 +63,10 @@ class Judged:
 
     @property
     def is_tie(self) -> bool:
-        """Whether it is not reproduced only because every difference that it claims is too small to matter."""
+        """Whether it is not reproduced, but only by differences that are too small to matter."""
         found = self.evidence.ours if self.evidence and self.verdict == "not reproduced" else []
-        ties = [each.comparison.reference == 0 and each.comparison.inside_margin(each.found) for each in found]
+        failed = [each for each in found if each.verdict == "not reproduced"]
+        ties = [each.comparison.reference == 0 and each.comparison.inside_margin(each.found) for each in failed]
         return bool(ties) and all(ties)
 
     @property
