@@ -275,8 +275,8 @@ page.figure(
 )
 
 # %% [markdown]
-# The three architectures order the measures in a similar way, with every EU behind. These ensembles are small and
-# briefly trained, and come from an earlier study that decides no verdict.
+# The three architectures order the measures in a similar way, with every EU behind. This is one run of small, briefly
+# trained ensembles on CIFAR-10, and it decides no verdict.
 #
 # (misclassification-baseline)=
 # ## A score that the paper leaves out

@@ -501,9 +501,9 @@ page.figure(
 )
 
 # %% [markdown]
-# These small, briefly trained ensembles come from an earlier study, and decide no verdict. The picture is the same for
-# all three architectures: every TU and AU is ahead of every EU. The paper has AU(C) first for DenseNet-169 and
-# RegNet-Y. We find that for DenseNet-169 only.
+# This is one run of small, briefly trained ensembles on CIFAR-10, and it decides no verdict. With all three
+# architectures, the entropy and AU(C) lead, well ahead of every EU. The paper has AU(C) first for DenseNet-169 and
+# RegNet-Y. So do we, but too narrowly for one run to tell.
 
 # %% tags=["remove-input"]
 about = "The mean AUROC over the OOD sets"

@@ -478,7 +478,8 @@ page.glue(widest_lag=lag.max(), last_lag=lag[lag.index.max()])
 # ## Other architectures
 #
 # Appendix B.4 repeats the ensemble with DenseNet-169 {cite:p}`huang2017` and RegNet-Y 800MF {cite:p}`radosavovic2020`.
-# Our tables for them, and for a narrow ResNet-18, are from the earlier, smaller study. They decide no verdict.
+# We train narrow versions of both, and of ResNet-18, on CIFAR-10 alone. The paper's statements are about four training
+# sets, so these runs decide no verdict.
 
 # %% tags=["jobs", "group-architectures", "hide-cell"]
 side_study = Classifiers(lab, architectures=True)
@@ -499,9 +500,9 @@ page.figure(
 )
 
 # %% [markdown]
-# Averaging helps all three. RegNet-Y is the least accurate, as in the paper, and the averages of the other two are
-# within the noise of each other. These networks had very little training, so this says more about how fast each one
-# learns than about how good it can become.
+# In this one run, averaging helps all three. ResNet-18 is the most accurate, as in the paper, and the averages of the
+# other two are close. Their members miss our target of 80%. So this says more about how fast each architecture learns
+# than about how good it can become.
 
 # %% tags=["remove-input"]
 by_posterior, by_architecture = (partial(compare, across=by) for by in ["posterior", "architecture"])

@@ -36,10 +36,12 @@ def test_in_every_run_the_order_is_much_like_the_papers_against_cifar100_but_not
     assert agreement.max()["svhn"] < 0.5 and agreement.min()["cifar100"] > 0.75
 
 
-def test_every_eu_is_last_for_all_architectures_and_au_c_first_for_densenet_but_not_regnet(rows):
+def test_two_entropies_lead_for_all_architectures_and_au_c_is_narrowly_first_for_the_papers_two(rows):
     means = ranking(rows("ood-detection.architectures", metric="auroc"), ["measure", "architecture"]).unstack()
-    assert (means.filter(regex="^[TA]U", axis=0).min() > means.filter(regex="^EU", axis=0).max()).all()
-    assert means["densenet169"].idxmax() == "AU(C)" != means["regnet-y-800mf"].idxmax()
+    leaders = means.loc[["TU(B/C2)", "AU(C)"]].min()
+    assert (leaders >= means.drop(["TU(B/C2)", "AU(B)", "AU(C)"]).max()).all()
+    assert (leaders - means.filter(regex="^EU", axis=0).max()).min() > 0.02
+    assert (means.loc["AU(C)"] - means.loc["TU(B/C2)"]).drop("resnet18").between(0, 0.005).all()
 
 
 def test_across_the_sets_ours_are_lower_and_the_same_measures_lead_overall_and_among_the_eus(beside):

@@ -62,13 +62,13 @@ def test_mutual_information_catches_up_as_the_test_accuracy_rises(history):
     assert ranking(select(history, metric="accuracy"), "epoch").sort_index().is_monotonic_increasing
 
 
-def test_averaging_helps_all_architectures_and_regnet_is_last(rows):
+def test_in_one_run_averaging_helps_all_architectures_resnet_is_first_and_the_others_miss_80_per_cent(rows):
     accuracy = rows("posterior-samples.architectures", metric="accuracy")
-    assert summarise(difference(accuracy, "average", "single", "predictor"), "architecture")["low"].min() > 0
-    average = select(accuracy, predictor="average")
-    assert ranking(average, "architecture").index[-1] == "regnet-y-800mf"
-    close = summarise(difference(average, "resnet18", "densenet169", "architecture"), "metric").iloc[0]
-    assert close["low"] < 0 < close["high"]
+    means = ranking(accuracy, ["architecture", "predictor"]).unstack()
+    assert accuracy["run"].nunique() == 1 and (means["average"] - means["single"]).min() > 0.01
+    others = means.drop("resnet18")
+    assert (means.idxmax() == "resnet18").all() and others["sampled"].max() < 0.8
+    assert others["average"].max() - others["average"].min() < 0.005
 
 
 def test_on_every_set_only_the_ensemble_gains_from_averaging(all_sets):
