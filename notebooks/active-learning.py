@@ -22,6 +22,8 @@ scheduler = None
 parts = None
 
 # %% tags=["setup", "hide-cell"]
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import torch
@@ -29,6 +31,7 @@ from torch.nn.functional import cross_entropy, one_hot
 
 import uqbook
 from uqbook.evidence import other_runs, records, showing
+from uqbook.evidence.claims import counted
 from uqbook.evidence.claims.active_learning import EARLY, LATE, rounds
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 from uqbook.exercises import check
@@ -170,7 +173,8 @@ learning_curves(live, "The short campaigns run for this page. A measure earns it
 # ## The recorded run
 #
 # The recorded campaigns reach the paper's 300 digits, with shortcuts that the table lists. We chose the length of
-# training by how well the networks fit their labels.
+# training by how well the networks fit their labels. The figures leave out the first few runs, whose seeds we had seen
+# under earlier recipes.
 
 
 # %% tags=["hide-input"]
@@ -190,6 +194,7 @@ def setup(sizes):
 
 
 shown = records.described("active-learning")
+shown = replace(shown, table=counted("active-learning", shown.profile, shown.provenance["format"], shown.table))
 sizes = shown.sizes["active-learning"]
 page.table(
     pd.DataFrame({"Ours": setup(sizes), "The paper": setup(profiles.load("paper").studies["active-learning"])}),
@@ -223,21 +228,21 @@ def gain_figure(dataset, when, caption):
     )
 
 
-gain_figure("mnist", EARLY, "All are behind random buying, though the ensemble's EU(C2) only within the noise.")
-gain_figure("mnist", LATE, "The ensemble gains with every measure. Under dropout, only entropy clearly does.")
+gain_figure("mnist", EARLY, "Only the ensemble's EU(C2) keeps up with random buying.")
+gain_figure("mnist", LATE, "The ensemble gains with every measure. Under dropout, four of the six lose.")
 
 # %% [markdown]
 # Early on, buying by uncertainty tends to do harm. The paper also finds random buying best up to about 100 labels, and
 # suggests that a model so young knows too little to say what it lacks.
 #
-# Under dropout, three measures lose far more than the rest in those rounds, and they have one thing in common. EU(B3),
-# which bought the useless label in our pencil example, is the *reverse* mutual information. EU(C3) adds it to mutual
-# information, and TU(B/C3) adds it to the entropy. The ensemble has the same three last, but within the noise.
+# Under both posteriors, three measures lose far more than the rest in those rounds, and they have one thing in common.
+# EU(B3), which bought the useless label in our pencil example, is the *reverse* mutual information. EU(C3) adds it to
+# mutual information, and TU(B/C3) adds it to the entropy.
 #
-# Later, the ensemble makes up for its losses, and most with mutual information. The bars overlap because all the
-# measures share the luck of a run. Compared within each run, mutual information is ahead of each of the other five.
-# The dropout network is another story. Mutual information helps it in some runs and harms it in others, and AU(C) and
-# EU(C3) still lose to random buying.
+# Later, the ensemble makes up for its losses, and most with mutual information, which is ahead of each of the other
+# five. The dropout network is another story. Entropy and mutual information gain a little on average, though each does
+# harm in some runs. The other four measures still lose to random buying. One of them is TU(B/C3), which the paper finds
+# as good as mutual information.
 #
 # ### Clothes
 #

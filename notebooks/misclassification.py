@@ -178,8 +178,8 @@ page.glue(shortfall=(both["published"] - both["value"]).mean(), **showing.same_o
 # %% tags=["hide-input"]
 page.table(
     showing.winners(complete_runs(on_all.table), ["posterior", "predictor"]),
-    caption="The best measure and its score under each metric. Many of these wins are very narrow. "
-    f"{showing.over_sets(everywhere)}",
+    caption="The best measure and its mean score under each metric. Many of these wins are very narrow. "
+    f"{showing.runs_on_each_set(everywhere)}",
     source=on_all.source,
 )
 page.glue(**showing.order_by_metric(complete_runs(on_all.table)).add_prefix("by_"))
@@ -303,8 +303,9 @@ live_plain = records.record("misclassification.baseline", tables, lab)
 shown_plain, cells = records.described("misclassification.baseline"), ["posterior", "predictor", "dataset"]
 best = ranking(select(on_all.table, metric="auroc"), [*cells, "measure"]).groupby(cells).max()
 plain = ranking(shown_plain.table, cells)
+ahead = (plain - best).unstack().loc[["ensemble", "laplace", "dropout"]]
 page.table(
-    (plain - best).unstack().rename(columns=draw.title).rename_axis(columns=None),
+    ahead.rename(columns=draw.title).rename_axis(columns=None),
     caption="The AUROC of the predicted class's probability minus that of the best of the 17, on each training set. "
     f"{showing.runs_on_each_set(shown_plain.table)}",
     source=shown_plain.source,

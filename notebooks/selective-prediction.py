@@ -143,7 +143,7 @@ table = showing.winners(everywhere, ["posterior", "predictor"])
 table["Rejecting at random"] = ranking(select(everywhere, measure="random"), ["posterior", "predictor"])
 page.table(
     table,
-    caption=f"The best measure and its AUARC, beside the plain accuracy. {showing.over_sets(everywhere)}",
+    caption=f"The best measure and its mean AUARC, beside the plain accuracy. {showing.runs_on_each_set(everywhere)}",
     source=on_all.source,
 )
 

@@ -48,6 +48,11 @@ def test_a_table_rounds_numbers_and_keeps_text_as_text(shown):
         ]
 
 
+def test_a_tiny_negative_number_is_rounded_to_a_plain_zero(shown):
+    Page("x").table(pd.DataFrame({"lead": [-0.0003]}), caption="c")
+    assert html(shown).td.text == "0.000"
+
+
 def test_glued_values_are_plain_literals(shown):
     Page("coins").glue(a=np.float64(0.5), b=torch.tensor(2), c=np.str_("EU(C2)"))
     assert [output[f"{GLUE_PREFIX}text/plain"] for output in shown] == ["0.5", "2", "'EU(C2)'"]

@@ -119,7 +119,7 @@ def _table(frame: pd.DataFrame, digits: int) -> str:
     def cell(value: Any) -> str:
         if pd.api.types.is_scalar(value) and pd.isna(value):
             return "–"
-        return f"{value:.{digits}f}" if isinstance(value, float | np.floating) else str(value)
+        return f"{value:z.{digits}f}" if isinstance(value, float | np.floating) else str(value)
 
     def row(cells: list[str], tags: list[str]) -> str:
         parts = (f"<{tag}{kind}>{escape(text)}</{tag}>" for text, tag, kind in zip(cells, tags, kinds, strict=True))

@@ -16,5 +16,5 @@ def test_sets_with_the_same_number_of_runs_share_one_sentence():
 @pytest.mark.parametrize("resamples", [0, 40])
 def test_a_caption_never_gives_a_set_the_runs_of_another(resamples):
     words = showing.error_bars(runs(resamples, cifar100=1, cifar10=3, svhn=1))
-    assert words.startswith("From 3 runs on CIFAR-10, and one run on CIFAR-100 and SVHN.")
+    assert words.startswith("From 3 runs on CIFAR-10, and one run on each of CIFAR-100 and SVHN.")
     assert ("resamples" in words) == bool(resamples)

@@ -30,7 +30,7 @@ def runs_on_each_set(table: pd.DataFrame) -> str:
     """A sentence that counts the runs. They are recorded one training set at a time, so the counts may differ."""
     runs = table.groupby("dataset", sort=False)["run"].nunique()
     counts = [
-        f"{'one run' if number == 1 else f'{number} runs'} on {_listed(sets.index)}"
+        f"{'one run' if number == 1 else f'{number} runs'} on {'each of ' * (len(sets) > 1)}{_listed(sets.index)}"
         for number, sets in reversed(list(runs.groupby(runs)))
     ]
     return f"From {', and '.join(counts)}."
@@ -44,7 +44,7 @@ def _listed(names: Iterable[str]) -> str:
 def plus_minus(summary: pd.DataFrame, digits: int = 3) -> pd.Series:
     """Each value with half the length of its interval."""
     rows = zip(summary["value"], (summary["high"] - summary["low"]) / 2, strict=True)
-    words = [f"{value:.{digits}f}" + ("" if pd.isna(half) else f" ± {half:.{digits}f}") for value, half in rows]
+    words = [f"{value:z.{digits}f}" + ("" if pd.isna(half) else f" ± {half:.{digits}f}") for value, half in rows]
     return pd.Series(words, index=summary.index)
 
 
