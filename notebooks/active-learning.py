@@ -248,19 +248,23 @@ gain_figure("mnist", LATE, "The ensemble gains with every measure. Under dropout
 #
 # Fashion-MNIST is harder. As in the authors' code, its campaigns go from 400 labels to 1,000; the paper's text starts
 # at 1,000. We buy {glue:text}`clothes_step` a round, where they buy 15. Is our short training enough for so many? The
-# ensembles end with at least {glue:text}`ensemble_fit:.2%` of their own labelled images right, in the mean over the
-# runs. For the dropout networks that mean is as low as {glue:text}`dropout_fit:.0%`, so they may be undertrained.
+# dropout network learns them more slowly, so we train it {glue:text}`longer` times as long as a member. In the mean
+# over the runs, every campaign then ends with at least {glue:text}`fit:.1%` of its own labelled images right.
 
 # %% tags=["hide-input"]
 fit = ranking(select(shown.table, dataset="fashion-mnist", metric="training-accuracy"), ["posterior", "measure"])
-page.glue(ensemble_fit=fit["ensemble"].min(), dropout_fit=fit["dropout"].min())
-page.glue(clothes_step=sizes["budgets"]["fashion-mnist"]["step"])
+page.glue(fit=fit.min(), clothes_step=sizes["budgets"]["fashion-mnist"]["step"])
+page.glue(longer=profiles.load(shown.profile).studies["active-learning"]["dropout"]["longer_on"]["fashion-mnist"])
 learning_curves(shown, "The ensemble starts ahead of the dropout network, and stays ahead.", "fashion-mnist")
-gain_figure("fashion-mnist", LATE, "Mutual information gains about a point, and entropy half as much.")
+gain_figure("fashion-mnist", LATE, "Every measure gains a little, under both posteriors.")
 
 # %% [markdown]
-# Compared within each run, mutual information beats entropy here under both posteriors. The paper sees no clear gain
-# over random buying under dropout. We see about a point at best, which is just the margin that we fixed for "clear".
+# The bars overlap because all the measures share the luck of a run. Compared within each run, the ensemble's mutual
+# information is level with AU(C) and beats entropy. Under dropout, the runs cannot tell it from entropy.
+#
+# Two things differ from the paper. It sees no clear gain under dropout, and our mutual information gains more than the
+# one point that we fixed for "clear". It also has EU(B3) and EU(C3) last for the ensemble, and ours are level with
+# entropy.
 #
 # ## What do the measures buy?
 
@@ -286,13 +290,17 @@ other_runs.show(page, "active-learning", "Test accuracy by the number of labels"
 # %% [markdown]
 # ## The verdicts
 #
-# The page {ref}`claims` has the criteria and the numbers. We changed the recipe after a first, smaller study, and three
-# of the runs above share its seeds. Only the seven others count here.
+# The page {ref}`claims` has the criteria and the numbers. A first ten runs left most verdicts open. We then fixed a
+# larger number, from their spread, and recorded them all. The intervals make no allowance for that earlier look. The
+# runs that count number {glue:text}`runs_on_digits` on digits. On clothes they number {glue:text}`runs_on_clothes`,
+# since we lengthened the dropout network's training after those ten.
 #
-# That leaves most verdicts open, and some of the narrower gaps above too. Most of these statements name the best or the
-# worst of six measures, which takes more runs than comparing one with random buying.
+# Four statements about digits stay open even so. Each names the best or the worst of several ways to buy, and a rival
+# is too close to call.
 
 # %% tags=["hide-input"]
+runs = shown.table.groupby("dataset")["run"].nunique()
+page.glue(runs_on_digits=runs["mnist"], runs_on_clothes=runs["fashion-mnist"])
 page.table(showing.claims_of("active-learning"), caption="The paper's statements on this subject.")
 
 # %% [markdown]
@@ -380,10 +388,10 @@ assert check("active-learning-3", choose)
 # ## The answer
 #
 # **With an ensemble, mutual information, once the model has learned something.** In the later rounds it beat random
-# buying by about three points on digits, and by about one on clothes. On clothes it also beat entropy; on digits the
-# runs that count leave that open.
+# buying by about three points on digits, and by about one on clothes. It beat entropy on both, though on clothes AU(C)
+# did as well.
 #
-# - With dropout, mutual information helped on clothes. On digits it helped in some runs and harmed in others.
-# - Being epistemic is not enough. On digits, EU(B3) trailed mutual information under both posteriors.
-# - Averaged over the rounds up to 100 digits, every measure lost to random buying under dropout, and most did with the
-#   ensemble. Always run random buying beside your measure.
+# - With dropout, entropy did about as well as mutual information, or better. On digits, each did harm in some runs.
+# - Being epistemic is not enough. EU(B3) trailed mutual information on both sets, under both posteriors.
+# - Averaged over the rounds up to 100 digits, every measure lost to random buying, except the ensemble's mutual
+#   information. Always run random buying beside your measure.

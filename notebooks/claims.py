@@ -45,9 +45,9 @@ page.glue(ties=sum(each.is_tie for each in claims["judged"]), failed=totals["not
 page.glue(total=totals.sum(), tally=", ".join(f"{count} {verdict}" for verdict, count in totals.items() if count))
 
 # %% [markdown]
-# Of the {glue:text}`failed:d` that are not reproduced, {glue:text}`ties:d` are **ties**. The paper names a winner, and
-# in the mean over the training sets we find it level with the best of the others. On a single set it can still lose, as
-# S17's does on CIFAR-100.
+# Of the {glue:text}`failed:d` that are not reproduced, {glue:text}`ties:d` are **ties**. The paper names a best or a
+# worst measure, and on average we find another one level with it. On a single training set the gap can be larger: S17's
+# winner loses on CIFAR-100.
 #
 # Open a claim to see what was compared, what came out, and a link to its figure. The rules are
 # {ref}`further down <claims-rules>`.
@@ -92,7 +92,7 @@ display(HTML(cards(claims[claims["paper"] == "Kirsch et al."])))
 # **How many runs.** We planned three runs on each of those sets. With three on CIFAR-10 and Tiny-ImageNet, S28 to S31
 # stayed open, so we raised the plan to the paper's five. We did so before any mean over the four sets had an interval,
 # and five is final, whatever the verdicts are. Until they are all recorded, the verdicts are provisional. The intervals
-# make no allowance for this earlier look.
+# make no allowance for this earlier look. We added runs to {ref}`active-learning` in the same way.
 #
 # **The paper's own figures.** Where we could read the authors' AUROCs, we apply the same criterion to them. If it fails
 # there, our failure says little. They have no intervals, so one is "too close to call" when an error of 0.001 in
