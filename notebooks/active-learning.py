@@ -173,8 +173,7 @@ learning_curves(live, "The short campaigns run for this page. A measure earns it
 # ## The recorded run
 #
 # The recorded campaigns reach the paper's 300 digits, with shortcuts that the table lists. We chose the length of
-# training by how well the networks fit their labels. The figures leave out the first few runs, whose seeds we had seen
-# under earlier recipes.
+# training by how well the networks fit their labels. The figures show the runs that count for the verdicts below.
 
 
 # %% tags=["hide-input"]
@@ -207,8 +206,8 @@ page.glue(information=last["EU(C2)"], entropy=last["TU(B/C2)"], reverse=last["EU
 
 # %% [markdown]
 # The ensemble ends at {glue:text}`information:.1%` with mutual information and {glue:text}`entropy:.1%` with entropy,
-# against {glue:text}`reverse:.1%` with EU(B3) and {glue:text}`random:.1%` at random. MNIST has few toss-ups, which may
-# be why entropy wastes few labels.
+# against {glue:text}`reverse:.1%` with EU(B3) and {glue:text}`random:.1%` at random. The paper finds entropy as good as
+# mutual information, and ours ends a little behind.
 #
 # The curves crowd together. To compare all six measures, we take each one's gain over random buying in the same run.
 # First we average it over the early rounds, and then over the later half.
@@ -259,12 +258,12 @@ learning_curves(shown, "The ensemble starts ahead of the dropout network, and st
 gain_figure("fashion-mnist", LATE, "Every measure gains a little, under both posteriors.")
 
 # %% [markdown]
-# The bars overlap because all the measures share the luck of a run. Compared within each run, the ensemble's mutual
+# Compared within each run, the ensemble's mutual
 # information is level with AU(C) and beats entropy. Under dropout, the runs cannot tell it from entropy.
 #
 # Two things differ from the paper. It sees no clear gain under dropout, and our mutual information gains more than the
-# one point that we fixed for "clear". It also has EU(B3) and EU(C3) last for the ensemble, and ours are level with
-# entropy.
+# one point that we fixed for "clear". That may depend on the recipe: with a third of the training, the gain was
+# smaller. The paper also has EU(B3) and EU(C3) last for the ensemble, and ours do about as well as entropy.
 #
 # ## What do the measures buy?
 
@@ -290,17 +289,17 @@ other_runs.show(page, "active-learning", "Test accuracy by the number of labels"
 # %% [markdown]
 # ## The verdicts
 #
-# The page {ref}`claims` has the criteria and the numbers. A first ten runs left most verdicts open. We then fixed a
-# larger number, from their spread, and recorded them all. The intervals make no allowance for that earlier look. The
-# runs that count number {glue:text}`runs_on_digits` on digits. On clothes they number {glue:text}`runs_on_clothes`,
-# since we lengthened the dropout network's training after those ten.
+# The page {ref}`claims` has the criteria and the numbers. Our first ten runs left most verdicts open. From their spread
+# we then fixed {glue:text}`planned` runs in all, and the intervals make no allowance for that earlier look. We leave
+# out the first three on digits and the first ten on clothes, whose seeds we had seen under earlier recipes. That leaves
+# {glue:text}`runs_on_digits` and {glue:text}`runs_on_clothes`.
 #
 # Four statements about digits stay open even so. Each names the best or the worst of several ways to buy, and a rival
 # is too close to call.
 
 # %% tags=["hide-input"]
 runs = shown.table.groupby("dataset")["run"].nunique()
-page.glue(runs_on_digits=runs["mnist"], runs_on_clothes=runs["fashion-mnist"])
+page.glue(planned=sizes["runs"], runs_on_digits=runs["mnist"], runs_on_clothes=runs["fashion-mnist"])
 page.table(showing.claims_of("active-learning"), caption="The paper's statements on this subject.")
 
 # %% [markdown]

@@ -92,7 +92,8 @@ display(HTML(cards(claims[claims["paper"] == "Kirsch et al."])))
 # **How many runs.** We planned three runs on each of those sets. With three on CIFAR-10 and Tiny-ImageNet, S28 to S31
 # stayed open, so we raised the plan to the paper's five. We did so before any mean over the four sets had an interval,
 # and five is final, whatever the verdicts are. Until they are all recorded, the verdicts are provisional. The intervals
-# make no allowance for this earlier look. We added runs to {ref}`active-learning` in the same way.
+# make no allowance for this earlier look. In {ref}`active-learning`, we had seen the intervals of seven counted runs
+# when we fixed a larger number. We also trained its dropout network longer on clothes, so only later runs count there.
 #
 # **The paper's own figures.** Where we could read the authors' AUROCs, we apply the same criterion to them. If it fails
 # there, our failure says little. They have no intervals, so one is "too close to call" when an error of 0.001 in
@@ -133,8 +134,8 @@ page.interactive(
 # (claims-cost)=
 # ## What the runs cost
 #
-# All the networks and logits of the `cpu` profile took {glue:text}`hours:.1f` hours, each job on one processor core.
-# Jobs sometimes shared a core with other work, so a quiet machine needs less.
+# The networks and logits that are recorded at the `cpu` profile took {glue:text}`hours:.1f` hours, each job on one
+# processor core. Jobs sometimes shared a core with other work, so a quiet machine needs less.
 
 # %% tags=["hide-input"]
 seconds, minutes = {}, {}

@@ -164,7 +164,8 @@ def side_study(settings: dict[str, Any]) -> str:
     sizes = settings["classifiers"]["architectures"]
     return (
         f"Ensembles of {sizes['samples']}, trained for {sizes['recipe']['epochs']} epochs on "
-        f"{count(sizes['training_images'])} images and scored on {count(sizes['images'])} of each set."
+        f"{count(sizes['training_images'])} training images, "
+        f"and scored on {count(sizes['images'])} test images of each set."
     )
 
 
