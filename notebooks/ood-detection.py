@@ -454,18 +454,19 @@ page.figure(
 # %% [markdown]
 # The `cpu` profile has the same arms for CIFAR-10, with three runs of {glue:text}`arm_members` members each, and we
 # have fixed what we expect of them. Entropy's lead against CIFAR-100 is the primary outcome, since the scores against
-# SVHN vary more from run to run. **Only the unchanged ensemble is recorded.** So we cannot yet say whether real
-# training does what sharper logits do. An arm may also differ merely because it fits its images less well, so the table
-# shows the fit.
+# SVHN vary more from run to run. **Beside the unchanged ensemble, only one run with SGD is recorded.** So we cannot yet
+# say whether real training does what sharper logits do. An arm may also differ merely because it fits its images less
+# well, so the table shows the fit.
 
 # %% tags=["hide-input"]
 recorded_arms = [records.described(name) for name in factors.TABLES if name in records.names(records.DESCRIBED)]
 tried = pd.concat(each.table for each in recorded_arms).assign(recipe=factors.recipes)
 page.glue(arm_members=recorded_arms[0].sizes["factors"]["members"])
 names = {"training-accuracy": "Training accuracy", "accuracy": "Test accuracy", "confidence": "Largest probability"}
+quality = showing.crosstab(select(tried, factor=1, metric=list(names)), "recipe", "metric").rename(columns=names)
 page.table(
-    showing.crosstab(select(tried, factor=1, metric=list(names)), "recipe", "metric").rename(columns=names),
-    caption=f"The members of the recorded arms, on average. {showing.error_bars(tried)}",
+    quality.assign(Runs=tried.groupby("recipe")["run"].nunique()),
+    caption="The members of the recorded arms, on average. Intervals are 95% over runs, where there are several.",
     source=recorded_arms[-1].source,
 )
 page.table(
