@@ -253,7 +253,7 @@ gain_figure("mnist", LATE, "The ensemble gains with every measure. Under dropout
 # %% tags=["hide-input"]
 fit = ranking(select(shown.table, dataset="fashion-mnist", metric="training-accuracy"), ["posterior", "measure"])
 page.glue(fit=fit.min(), clothes_step=sizes["budgets"]["fashion-mnist"]["step"])
-page.glue(longer=profiles.load(shown.profile).studies["active-learning"]["dropout"]["longer_on"]["fashion-mnist"])
+page.glue(longer=sizes["dropout"]["longer_on"]["fashion-mnist"])
 learning_curves(shown, "The ensemble starts ahead of the dropout network, and stays ahead.", "fashion-mnist")
 gain_figure("fashion-mnist", LATE, "Every measure gains a little, under both posteriors.")
 

@@ -74,7 +74,7 @@ def test_a_profile_changes_only_what_it_names(own_profile):
     [
         ("[classifiers]\nruns = 7\n", "must start with"),
         ('base = "cpu"\n[classifiers]\nrnus = 7\n', "rnus is not a setting"),
-        ('base = "cpu"\n[classifiers]\nruns = "7"\n', "runs should look like"),
+        ('base = "cpu"\n[classifiers]\nruns = "7"\n', "runs should look like 5"),
         ("base = cpu", "not valid TOML"),
     ],
 )
