@@ -22,8 +22,6 @@ scheduler = None
 parts = None
 
 # %% tags=["setup", "hide-cell"]
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import torch
@@ -192,8 +190,7 @@ def setup(sizes):
     }
 
 
-shown = records.described("active-learning")
-shown = replace(shown, table=counted("active-learning", shown.profile, shown.provenance["format"], shown.table))
+shown = counted("active-learning", records.described("active-learning"))
 sizes = shown.sizes["active-learning"]
 page.table(
     pd.DataFrame({"Ours": setup(sizes), "The paper": setup(profiles.load("paper").studies["active-learning"])}),

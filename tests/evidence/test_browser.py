@@ -9,7 +9,7 @@ from uqbook.evidence.intervals import select
 @pytest.fixture
 def browse(monkeypatch):
     def browse(name, table, **provenance):
-        record = records.Record(table, [{"format": 2} | provenance])
+        record = records.Record(table, [{"format": 2, "parameters": {"profile": "cpu"}} | provenance])
         monkeypatch.setattr(records, "load", lambda asked, profile: record if asked == name else None)
         return browser.browsable("cpu")
 

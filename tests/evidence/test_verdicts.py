@@ -28,7 +28,8 @@ def judge(monkeypatch):
     def judge(earlier=None, **tables):
         def load(name, profile, stored_as):
             table = ({"cpu": earlier} if stored_as == 1 else tables).get(profile)
-            return records.Record(table, [{}]) if name == "misclassification" and table is not None else None
+            about = {"format": stored_as, "parameters": {"profile": profile}}
+            return records.Record(table, [about]) if name == "misclassification" and table is not None else None
 
         monkeypatch.setattr(records, "load", load)
         monkeypatch.setattr(records, "profiles", lambda: list(tables))
@@ -107,7 +108,8 @@ def test_runs_that_repeat_the_seeds_of_an_earlier_study_are_left_out_at_cpu_alon
 
 def test_each_training_set_has_its_own_number_of_repeated_runs():
     rows = pd.DataFrame({"dataset": ["mnist", "fashion-mnist"]}).merge(pd.DataFrame({"run": range(12)}), how="cross")
-    first = counted("active-learning", "cpu", 2, rows).groupby("dataset")["run"].min()
+    record = records.Record(rows, [{"format": 2, "parameters": {"profile": "cpu"}}])
+    first = counted("active-learning", record).table.groupby("dataset")["run"].min()
     assert first.to_dict() == {"mnist": 3, "fashion-mnist": 10}
 
 

@@ -1,7 +1,8 @@
 import pandas as pd
 import pytest
 
-from uqbook.evidence.claims import COUNTED, counted, verdicts
+from uqbook.evidence import records
+from uqbook.evidence.claims import counted, verdicts
 from uqbook.evidence.claims.active_learning import EARLY, LATE, rounds
 from uqbook.evidence.intervals import difference, ranking, replicates, select, summarise
 from uqbook.lab.studies.active_learning import MEASURES
@@ -12,8 +13,8 @@ WITH_REVERSE = {*REVERSE, "TU(B/C3)"}
 
 
 @pytest.fixture(scope="module")
-def table(rows):
-    return counted("active-learning", "cpu", COUNTED, rows("active-learning"))
+def table():
+    return counted("active-learning", records.described("active-learning")).table
 
 
 @pytest.fixture

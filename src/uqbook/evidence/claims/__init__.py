@@ -111,11 +111,11 @@ def tally(table: pd.DataFrame) -> pd.DataFrame:
     return counts.reindex(columns=TALLIED, fill_value=0).rename_axis(index=None, columns=None)
 
 
-def counted(name: str, profile: str, stored_as: int, table: pd.DataFrame) -> pd.DataFrame:
-    """The table without the repeated runs, which decide no verdict."""
-    if name not in REPEATED_RUNS or (profile, stored_as) != (records.DESCRIBED, COUNTED):
-        return table
-    return table.query(f"not ({REPEATED_RUNS[name]})")
+def counted(name: str, record: records.Record) -> records.Record:
+    """The record without the repeated runs, which decide no verdict."""
+    if name not in REPEATED_RUNS or (record.profile, record.provenance["format"]) != (records.DESCRIBED, COUNTED):
+        return record
+    return replace(record, table=record.table.query(f"not ({REPEATED_RUNS[name]})"))
 
 
 def _evidence(claim: Claim, profile: str, load: Load) -> Evidence | None:
@@ -123,7 +123,7 @@ def _evidence(claim: Claim, profile: str, load: Load) -> Evidence | None:
     for stored_as, asked in product([COUNTED, EARLIER], [claim, *cell]):
         if not (record := load(claim.table, profile, stored_as)):
             continue
-        rows = counted(claim.table, profile, stored_as, record.table)
+        rows = counted(claim.table, record).table
         if ours := findings(asked, rows):
             caveats, earlier = _caveats(asked, record), stored_as == EARLIER
             if repeated := rows_of(asked, record.table)["run"].nunique() - rows_of(asked, rows)["run"].nunique():

@@ -130,7 +130,7 @@ def browsable(profile: str) -> pd.DataFrame:
     tables = []
     for name, shape in SHAPES.items():
         if record := records.load(name, profile):
-            table = counted(name, profile, record.provenance["format"], shape(record))  # as on the cards
+            table = shape(counted(name, record))  # as on the cards
             if len(table):
                 tables.append(_summary(table))
     rows = pd.concat(tables)
