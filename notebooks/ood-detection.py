@@ -454,7 +454,7 @@ page.figure(
 # %% [markdown]
 # The `cpu` profile has the same arms for CIFAR-10, with three runs of {glue:text}`arm_members` members each, and we
 # have fixed what we expect of them. Entropy's lead against CIFAR-100 is the primary outcome, since the scores against
-# SVHN vary more from run to run. **Beside the unchanged ensemble, only one run with SGD is recorded.** So we cannot yet
+# SVHN vary more from run to run. **Beside the unchanged ensemble, only the arm with SGD is recorded.** So we cannot yet
 # say whether real training does what sharper logits do. An arm may also differ merely because it fits its images less
 # well, so the table shows the fit.
 

@@ -125,9 +125,9 @@ def test_no_factor_brings_every_pair_nearer_to_the_papers_order(all_sets):
     assert (order.loc["cifar100"].idxmax(axis=1) < 1).all()
 
 
-def test_only_one_run_of_an_arm_is_recorded_and_the_unchanged_ensemble_varies_more_against_svhn(rows):
+def test_only_one_arm_is_recorded_and_the_unchanged_ensemble_varies_more_against_svhn(rows):
     assert set(factors.TABLES) & set(records.names("cpu")) == {"ood-detection.base", "ood-detection.optimiser"}
-    assert rows("ood-detection.optimiser")["run"].nunique() == 1
+    assert rows("ood-detection.optimiser")["run"].nunique() == 3
     leads = select(factors.outcomes(rows("ood-detection.base", factor=1)), metric=factors.LEAD)
     spread = leads.groupby("against")["value"].std()
     assert spread["svhn"] > spread["cifar100"]
