@@ -452,29 +452,93 @@ page.figure(
 )
 
 # %% [markdown]
-# The `cpu` profile has the same arms for CIFAR-10, with three runs of {glue:text}`arm_members` members each, and we
-# have fixed what we expect of them. Entropy's lead against CIFAR-100 is the primary outcome, since the scores against
-# SVHN vary more from run to run. **Beside the unchanged ensemble, only the arm with SGD is recorded.** So we cannot yet
-# say whether real training does what sharper logits do. An arm may also differ merely because it fits its images less
-# well, so the table shows the fit.
+# Now the recorded arms on CIFAR-10, with {glue:text}`arm_members` members each. One extra arm makes several changes at
+# once: it has a narrow ResNet-18 with the paper's optimiser, schedule and crops. An arm may differ merely because it
+# fits its images less well, so look at the fit first.
 
 # %% tags=["hide-input"]
-recorded_arms = [records.described(name) for name in factors.TABLES if name in records.names(records.DESCRIBED)]
-tried = pd.concat(each.table for each in recorded_arms).assign(recipe=factors.recipes)
-page.glue(arm_members=recorded_arms[0].sizes["factors"]["members"])
-names = {"training-accuracy": "Training accuracy", "accuracy": "Test accuracy", "confidence": "Largest probability"}
-quality = showing.crosstab(select(tried, factor=1, metric=list(names)), "recipe", "metric").rename(columns=names)
+each_arm = [records.described(name) for name in factors.TABLES]
+tried = pd.concat(each.table for each in each_arm)
+arm_source = records.Record(tried, [piece for each in each_arm for piece in each.pieces]).source
+page.glue(arm_members=each_arm[0].sizes["factors"]["members"], sharper=factors.SHARPER)
 page.table(
-    quality.assign(Runs=tried.groupby("recipe")["run"].nunique()),
-    caption="The members of the recorded arms, on average. Intervals are 95% over runs, where there are several.",
-    source=recorded_arms[-1].source,
+    factors.quality(tried),
+    caption="The members of each arm, on average: their accuracy on training and on test images, and the largest "
+    "probability that they give to a test image. The ResNet-18 has a quarter of the paper's width.",
+    source=arm_source,
 )
+
+# %% [markdown]
+# Only the longer training fits better than the unchanged ensemble. The arm with the paper's recipe fits worst, so in
+# this respect it is far from the paper. **The two lengths of training have one run each, of three planned.**
+#
+# We subtract from each arm the unchanged ensemble of the same run, which has the same seeds. Beside the arms stand the
+# unchanged logits times {glue:text}`sharper`.
+
+# %% tags=["hide-input"]
+changes = factors.judged(tried)
+BARS = "Bars are 95% intervals over three runs."
+
+
+def by_change(metric, label):
+    rows = select(changes, metric=metric)
+    rows = rows.assign(change=rows["change"].where(rows["low"].notna(), rows["change"] + "\n(one run)"))
+    fig, ax = plots.subplots(height=1.3 + 0.45 * rows["change"].nunique())
+    ax.axvline(0, color="0.7", linewidth=1)
+    draw.dots(ax, rows.assign(against="Against " + rows["against"].map(draw.title)), "change", "against")
+    ax.set_xlabel(label)
+    draw.legend(fig, ax, columns=2)
+    return fig
+
+
+page.figure(
+    by_change(factors.LEAD, "Change in entropy's lead"),
+    caption=f"Left of the line, entropy's lead shrinks. {BARS}",
+    alt="The change in entropy's lead that each arm brings, against CIFAR-100 and against SVHN.",
+    source=arm_source,
+)
+
+# %% [markdown]
+# Against CIFAR-100, neither SGD nor the ResNet-18 moves the lead by much. Against SVHN the ResNet-18 has a smaller
+# lead, so the network can matter on one OOD set and not on another.
+#
+# In our one run with other lengths of training, the lead shrinks from the shortest training to
+# the longest, against both sets. And it does so in another way than sharper logits. Against CIFAR-100, both measures
+# *improve*, and mutual information improves more. One run is a hint, and no more.
+#
+# Which changes bring the order of all 17 measures nearer to the paper's?
+
+# %% tags=["hide-input"]
+page.figure(
+    by_change(factors.AGREEMENT, "Change in rank correlation"),
+    caption=f"Right of the line, our order comes nearer to the paper's. {BARS}",
+    alt="The change in the rank correlation with the paper that each arm brings, against CIFAR-100 and against SVHN.",
+    source=f"{arm_source} {published.CREDIT}",
+)
+
+# %% [markdown]
+# Against CIFAR-100, sharper logits do. Against SVHN, no change clearly does, so **we have not found why our order
+# differs from the paper's there.**
+#
+# Before we recorded any changed arm, we wrote down what we expected. The primary outcome is entropy's lead against
+# CIFAR-100, since the unchanged ensemble's scores against SVHN vary more from run to run.
+
+# %% tags=["hide-input"]
+leads = select(factors.outcomes(tried), metric=factors.LEAD, factor=1)["value"]
+page.glue(least_lead=leads.min(), most_lead=leads.max())
 page.table(
-    factors.judged(tried).rename_axis("Against"),
-    caption="Each change, beside the unchanged ensemble of the same run. Sharper logits are multiplied by "
-    f"{factors.SHARPER}. Trials had shown what that does to the lead, so those rows are a check and no discovery.",
-    source=recorded_arms[-1].source,
+    factors.verdicts(changes),
+    caption="What we expected of each change, and the verdict against each OOD set. To stay, the lead's whole "
+    "interval must be within 0.005 of no change, and the correlation's within 0.1. Trials had shown what sharper "
+    "logits do to the lead, so that row is a check and no discovery.",
+    source=arm_source,
 )
+
+# %% [markdown]
+# **In practice: on clear images like CIFAR-10's, start with the entropy, and measure its lead on your own model.** It
+# beat mutual information in every run of every arm, against all three OOD sets. But its lead ran from
+# {glue:text}`least_lead:.3f` to {glue:text}`most_lead:.3f`, so a gap measured on other networks says little about
+# yours.
 
 # %% tags=["remove-input"]
 for name in factors.TABLES:
@@ -652,7 +716,8 @@ print(f"Exact {my_auroc(*pair):.3f}, rounded {my_auroc(*map(np.round, pair)):.3f
 # against both CIFAR sets, under every posterior.
 #
 # How far behind depends on how sure of themselves the networks are. On CIFAR-10, sharper logits closed the gap and made
-# entropy worse. So compare the measures on your own model, scaled as you will use it.
+# entropy worse. No change that we made to their training reversed it. So compare the measures on your own model, scaled
+# as you will use it.
 #
 # There is a catch. CIFAR-10's images are rarely ambiguous, so a high entropy has few innocent causes.
 # {ref}`dirty-mnist` gives it one, and {ref}`which-paper` checks whether the ranking survives.

@@ -41,10 +41,22 @@ def test_every_expectation_can_hold_and_can_fail(base):
     changed = [("base", 2.5), ("longer", 1), ("shorter", 1), ("other-optimiser", 1), ("other-network", 1)]
     changed.append(("papers-recipe", 1))
     opposite, same = (made_up({("base", 1): base} | dict.fromkeys(changed, alike)) for alike in (not base, base))
-    directed = ["fails"] * 4 + ["holds"] * 2 if base else ["holds"] * 4 + ["fails"] * 2
-    assert factors.judged(opposite)["verdict"].tolist() == directed + ["fails"] * 4 + directed[:2]
-    assert factors.judged(same)["verdict"].tolist() == ["fails"] * 6 + ["holds"] * 4 + ["fails"] * 2
+    directed = ["fails", "fails", "holds"] if base else ["holds", "holds", "fails"]
+    assert factors.judged(opposite)["verdict"].tolist() == [*directed, "fails", "fails", directed[0]] * 2
+    assert factors.judged(same)["verdict"].tolist() == (["fails"] * 3 + ["holds"] * 2 + ["fails"]) * 2
 
 
 def test_an_arm_that_is_not_recorded_is_not_judged():
     assert len(factors.judged(made_up({("base", 1): False, ("base", 2.5): True}))) == 2
+
+
+def test_each_verdict_stands_under_its_own_change_and_outcome():
+    table = made_up({("base", 1): False, ("base", 2.5): True, ("shorter", 1): True, ("other-network", 1): False})
+    assert factors.verdicts(factors.judged(table))["SVHN"].to_dict() == {
+        ("Sharper logits", "Lead falls"): "holds",
+        ("Sharper logits", "Correlation rises"): "holds",
+        ("Shorter training", "Lead rises"): "fails",
+        ("Shorter training", "Correlation falls"): "fails",
+        ("Another network", "Lead stays"): "holds",
+        ("Another network", "Correlation stays"): "holds",
+    }

@@ -1,6 +1,7 @@
+import pandas as pd
 import pytest
 
-from uqbook.evidence import factors, published, records, showing
+from uqbook.evidence import factors, published, showing
 from uqbook.evidence.claims.judging import evaluate, lead
 from uqbook.evidence.claims.schweighofer import EU, TU_AND_AU
 from uqbook.evidence.intervals import difference, ranking, select, summarise
@@ -125,12 +126,50 @@ def test_no_factor_brings_every_pair_nearer_to_the_papers_order(all_sets):
     assert (order.loc["cifar100"].idxmax(axis=1) < 1).all()
 
 
-def test_only_one_arm_is_recorded_and_the_unchanged_ensemble_varies_more_against_svhn(rows):
-    assert set(factors.TABLES) & set(records.names("cpu")) == {"ood-detection.base", "ood-detection.optimiser"}
-    assert rows("ood-detection.optimiser")["run"].nunique() == 3
-    leads = select(factors.outcomes(rows("ood-detection.base", factor=1)), metric=factors.LEAD)
+@pytest.fixture(scope="module")
+def arms(rows):
+    return pd.concat(rows(name) for name in factors.TABLES)
+
+
+@pytest.fixture(scope="module")
+def changes(arms):
+    return factors.judged(arms).set_index(["metric", "against", "change"]).sort_index()
+
+
+def test_the_lengths_have_one_run_only_the_longer_fits_better_and_the_papers_recipe_fits_worst(arms):
+    quality = factors.quality(arms)
+    lengths = ["Longer training", "Shorter training"]
+    assert set(quality["Runs"][lengths]) == {1} and set(quality["Runs"].drop(lengths)) == {3}
+    fit = quality["Train"].sort_values()
+    assert fit.index[-2:].tolist() == ["Unchanged", "Longer training"] and fit.index[0] == "Paper's recipe"
+
+
+def test_the_unchanged_ensemble_varies_more_against_svhn(arms):
+    leads = select(factors.outcomes(arms), metric=factors.LEAD, arm="base", factor=1)
     spread = leads.groupby("against")["value"].std()
     assert spread["svhn"] > spread["cifar100"]
+
+
+def test_optimiser_and_network_hardly_move_the_lead_against_cifar100_and_the_network_shrinks_it_against_svhn(changes):
+    near, far = (changes.loc[factors.LEAD, against] for against in factors.AGAINST)
+    assert near.loc[["Another optimiser", "Another network"], ["low", "high"]].abs().max(axis=None) < 0.01
+    assert far.loc["Another network", "high"] < 0
+
+
+def test_in_one_run_longer_training_shrinks_the_lead_and_against_cifar100_improves_both_measures(arms):
+    rows = select(arms, run=0, factor=1, metric="auroc", against=factors.AGAINST)
+    means = rows.pivot_table("value", ["measure", "against"], "arm")[["shorter", "base", "longer"]]
+    entropy, information = (means.loc[name].diff(axis=1).iloc[:, 1:] for name in ["TU(B/C2)", "EU(C2)"])
+    assert (information > entropy).all(axis=None) and entropy.loc["cifar100"].min() > 0
+
+
+def test_only_sharper_logits_clearly_bring_the_order_nearer_to_the_papers_and_only_against_cifar100(changes):
+    assert changes.loc[factors.AGREEMENT].query("low > 0").index.tolist() == [("cifar100", "Sharper logits")]
+
+
+def test_entropy_beats_mutual_information_in_every_run_of_every_arm(arms):
+    leads = select(factors.outcomes(arms), metric=factors.LEAD, factor=1)
+    assert leads["against"].nunique() == 3 and leads["value"].min() > 0.005
 
 
 def test_mutual_information_draws_level_in_several_cases_and_is_ahead_only_on_tiny_imagenet(all_sets):

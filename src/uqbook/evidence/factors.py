@@ -5,6 +5,7 @@ The expectations were fixed before any arm was recorded. That of sharper logits 
 
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -31,8 +32,10 @@ CHANGES: list[tuple[str, dict[str, Any], Any]] = [
     ("Shorter training", {"arm": "shorter"}, "above"),
     ("Another optimiser", {"arm": "other-optimiser"}, "equal"),
     ("Another network", {"arm": "other-network"}, "equal"),
-    ("The paper's network, optimiser and crops together", {"arm": "papers-recipe"}, "below"),
+    ("Paper's recipe", {"arm": "papers-recipe"}, "below"),
 ]
+OPPOSITE: dict[str, Any] = {"below": "above", "above": "below", "equal": "equal"}
+EXPECTED = {"below": "falls", "above": "rises", "equal": "stays"}
 
 
 def scores(logits: Mapping[str, torch.Tensor], labels: Mapping[str, torch.Tensor], resamples: int) -> pd.DataFrame:
@@ -65,25 +68,43 @@ def recipes(table: pd.DataFrame) -> pd.Series:
     return table["architecture"].map(display_name) + ",\n" + optimisers + epochs
 
 
-def expectations(against: str) -> list[Comparison]:
+def quality(table: pd.DataFrame) -> pd.DataFrame:
+    """Each arm's recipe and runs, and how well its members do on average."""
+    names = {"base": "Unchanged"} | {rows["arm"]: words for words, rows, _ in CHANGES if "arm" in rows}
+    metrics = {"training-accuracy": "Train", "accuracy": "Test", "confidence": "Largest"}
+    rows = select(table, factor=1, metric=list(metrics)).assign(recipe=recipes)
+    means = rows.pivot_table("value", "arm", "metric")[list(metrics)].rename(columns=metrics)
+    about = rows.groupby("arm").agg(Recipe=("recipe", "first"), Runs=("run", "nunique"))
+    return about.join(means).loc[list(names)].rename(index=names).rename_axis(index=None)
+
+
+def expectations(against: str, metric: str) -> list[Comparison]:
     """The paper's networks are sure of themselves, so whatever shrinks the lead should bring its order nearer."""
     base, made = {"arm": "base", "factor": 1}, []
     for words, rows, claimed in CHANGES:
-        lead, agreement = (gap(base | rows, base, metric=metric, against=against) for metric in (LEAD, AGREEMENT))
-        opposite: Any = {"below": "above", "above": "below", "equal": "equal"}[claimed]
-        made += [
-            Comparison(f"{words}: the change in entropy's lead", lead, claimed, within=(-2, 2)),
-            Comparison(f"{words}: the change in rank correlation", agreement, opposite, margin=0.1, within=(-2, 2)),
-        ]
+        change = gap(base | rows, base, metric=metric, against=against)
+        if metric == LEAD:
+            made.append(Comparison(words, change, claimed, within=(-2, 2)))
+        else:
+            made.append(Comparison(words, change, OPPOSITE[claimed], margin=0.1, within=(-2, 2)))
     return made
 
 
 def judged(table: pd.DataFrame) -> pd.DataFrame:
-    """The expectations whose arms are in the table, which must have the base."""
+    """How each recorded change moves each outcome, and whether as expected. The table must have the base."""
     select(table, arm="base")
     found, rows = outcomes(table), []
-    for against in AGAINST:
-        for comparison in expectations(against):
+    for against, metric in product(AGAINST, (LEAD, AGREEMENT)):
+        for comparison in expectations(against, metric):
             with suppress(MissingError):
-                rows.append(as_expectations([comparison], found).assign(against=display_name(against)))
-    return pd.concat(rows).set_index("against")
+                about = {"against": against, "metric": metric, "expected": EXPECTED[comparison.claimed]}
+                rows.append(as_expectations([comparison], found).assign(**about))
+    return pd.concat(rows, ignore_index=True).rename(columns={"expectation": "change"})
+
+
+def verdicts(changes: pd.DataFrame) -> pd.DataFrame:
+    """The verdicts of `judged`, with a column for each OOD set."""
+    expected = changes["metric"].map({LEAD: "Lead ", AGREEMENT: "Correlation "}) + changes["expected"]
+    rows = changes.assign(Change=changes["change"], Expected=expected, against=changes["against"].map(display_name))
+    found = rows.pivot(index=["Change", "Expected"], columns="against", values="verdict")
+    return found.loc[rows["Change"].unique()].rename_axis(columns=None)
