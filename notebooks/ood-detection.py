@@ -431,16 +431,20 @@ live_arms.append(records.record("ood-detection.network", scored(jobs), lab, task
 
 
 # %% tags=["hide-input"]
+def around_zero(summary, rows, hue, label, row_height):
+    fig, ax = plots.subplots(height=1.3 + row_height * summary[rows].nunique())
+    ax.axvline(0, color="0.7", linewidth=1)
+    draw.dots(ax, summary, rows, hue)
+    ax.set_xlabel(label)
+    draw.legend(fig, ax, columns=2)
+    return fig
+
+
 def by_arm(table):
     leads = select(factors.outcomes(table), metric=factors.LEAD)
     scaling = leads["factor"].map(lambda factor: "Unscaled" if factor == 1 else f"Logits times {factor}")
     summary = summarise(leads.assign(recipe=factors.recipes(leads), scaling=scaling), ["recipe", "scaling"])
-    fig, ax = plots.subplots(height=1.3 + 0.5 * summary["recipe"].nunique())
-    ax.axvline(0, color="0.7", linewidth=1)
-    draw.dots(ax, summary, "recipe", "scaling")
-    ax.set_xlabel("Entropy's lead in AUROC")
-    draw.legend(fig, ax, columns=2)
-    return fig
+    return around_zero(summary, "recipe", "scaling", "Entropy's lead in AUROC", row_height=0.5)
 
 
 tried = pd.concat(each.table for each in live_arms)
@@ -483,12 +487,8 @@ BARS = "Bars are 95% intervals over three runs."
 def by_change(metric, label):
     rows = select(changes, metric=metric)
     rows = rows.assign(change=rows["change"].where(rows["low"].notna(), rows["change"] + "\n(one run)"))
-    fig, ax = plots.subplots(height=1.3 + 0.45 * rows["change"].nunique())
-    ax.axvline(0, color="0.7", linewidth=1)
-    draw.dots(ax, rows.assign(against="Against " + rows["against"].map(draw.title)), "change", "against")
-    ax.set_xlabel(label)
-    draw.legend(fig, ax, columns=2)
-    return fig
+    rows = rows.assign(against="Against " + rows["against"].map(draw.title))
+    return around_zero(rows, "change", "against", label, row_height=0.45)
 
 
 page.figure(
