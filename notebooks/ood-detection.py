@@ -456,89 +456,107 @@ page.figure(
 )
 
 # %% [markdown]
-# Now the recorded arms on CIFAR-10, with {glue:text}`arm_members` members each. One extra arm makes several changes at
-# once: it has a narrow ResNet-18 with the paper's optimiser, schedule and crops. An arm may differ merely because it
-# fits its images less well, so look at the fit first.
+# Ensembles this small show the method and settle nothing. So we turn to the recorded arms on CIFAR-10, with
+# {glue:text}`arm_members` members each. The unchanged one is half of the ensemble that you saw above. One extra arm
+# makes several changes at once: a narrow ResNet-18 gets the paper's optimiser, schedule and crops, for about a quarter
+# of the paper's epochs. An arm may differ merely because it fits its images less well, so look at the fit first.
 
 # %% tags=["hide-input"]
 each_arm = [records.described(name) for name in factors.TABLES]
 tried = pd.concat(each.table for each in each_arm)
 arm_source = records.Record(tried, [piece for each in each_arm for piece in each.pieces]).source
 page.glue(arm_members=each_arm[0].sizes["factors"]["members"], sharper=factors.SHARPER)
+page.glue(all_members=shown_sharp.sizes["classifiers"]["samples"])
 page.table(
     factors.quality(tried),
     caption="The members of each arm, on average: their accuracy on training and on test images, and the largest "
-    "probability that they give to a test image. The ResNet-18 has a quarter of the paper's width.",
+    f"probability that they give to a test image. {showing.error_bars(tried)}",
     source=arm_source,
 )
 
 # %% [markdown]
-# Only the longer training fits better than the unchanged ensemble. The arm with the paper's recipe fits worst, so in
-# this respect it is far from the paper. **The two lengths of training have one run each, of three planned.**
+# Only the longer training fits better than the unchanged ensemble. The paper's recipe, cut short, fits worst, so in
+# this respect it is far from the paper.
 #
-# We subtract from each arm the unchanged ensemble of the same run, which has the same seeds. Beside the arms stand the
-# unchanged logits times {glue:text}`sharper`.
+# Even "one thing" is a bundle. SGD comes with its own learning rate and momentum, and with weight decay on the filters,
+# which Muon keeps at a fixed size. The ResNet-18 has a quarter of the paper's width. It has about half the weights of
+# our usual network, and no whitening layer.
+#
+# We subtract from each arm the unchanged ensemble of the same run. Beside the arms stand two changes that need no
+# training: the unchanged logits times {glue:text}`sharper`, and the whole ensemble with its {glue:text}`all_members`
+# members.
 
 # %% tags=["hide-input"]
-changes = factors.judged(tried)
-BARS = "Bars are 95% intervals over three runs."
+outcomes = factors.outcomes(tried)
+expected = factors.judged(outcomes)
+changes = pd.concat([expected, factors.more_members(tried, shown_sharp.table)])
 
 
 def by_change(metric, label):
     rows = select(changes, metric=metric)
-    rows = rows.assign(change=rows["change"].where(rows["low"].notna(), rows["change"] + "\n(one run)"))
+    rows = rows.assign(change=rows["change"].str.replace(", ", ",\n"))
     rows = rows.assign(against="Against " + rows["against"].map(draw.title))
     return around_zero(rows, "change", "against", label, row_height=0.45)
 
 
 page.figure(
     by_change(factors.LEAD, "Change in entropy's lead"),
-    caption=f"Left of the line, entropy's lead shrinks. {BARS}",
+    caption=f"Left of the line, entropy's lead shrinks. {showing.error_bars(tried)}",
     alt="The change in entropy's lead that each arm brings, against CIFAR-100 and against SVHN.",
     source=arm_source,
 )
 
 # %% [markdown]
-# Against CIFAR-100, neither SGD nor the ResNet-18 moves the lead by much. Against SVHN the ResNet-18 has a smaller
-# lead, so the network can matter on one OOD set and not on another.
+# **On CIFAR-10, the longer the training, the smaller entropy's lead**, against both sets. Sharper logits shrank it too,
+# but they made entropy worse. Longer training makes mutual information *better* against both sets. Against CIFAR-100 it
+# improves entropy too, though by less; against SVHN our runs cannot tell what it does to entropy. The paper's networks
+# train longer than any of ours, and their lead is smaller still.
 #
-# In our one run with other lengths of training, the lead shrinks from the shortest training to
-# the longest, against both sets. And it does so in another way than sharper logits. Against CIFAR-100, both measures
-# *improve*, and mutual information improves more. One run is a hint, and no more.
+# Against CIFAR-100, SGD and the ResNet-18 each move the lead by less than 0.01. Against SVHN the ResNet-18 has a
+# smaller lead, and that is because its entropy is a worse detector. It also fits less well, so we cannot say that its
+# architecture is the cause.
 #
 # Which changes bring the order of all 17 measures nearer to the paper's?
 
 # %% tags=["hide-input"]
 page.figure(
     by_change(factors.AGREEMENT, "Change in rank correlation"),
-    caption=f"Right of the line, our order comes nearer to the paper's. {BARS}",
+    caption=f"Right of the line, our order comes nearer to the paper's. {showing.error_bars(tried)}",
     alt="The change in the rank correlation with the paper that each arm brings, against CIFAR-100 and against SVHN.",
     source=f"{arm_source} {published.CREDIT}",
 )
 
 # %% [markdown]
-# Against CIFAR-100, sharper logits do. Against SVHN, no change clearly does, so **we have not found why our order
-# differs from the paper's there.**
+# Against CIFAR-100, three do: sharper logits, longer training and more members. Against SVHN, no change clearly does,
+# so **we have not found why our order differs from the paper's there.**
 #
-# Before we recorded any changed arm, we wrote down what we expected. The primary outcome is entropy's lead against
-# CIFAR-100, since the unchanged ensemble's scores against SVHN vary more from run to run.
+# Before we trained any changed arm, we wrote down what we expected. The primary outcome is entropy's lead against
+# CIFAR-100, since the unchanged ensemble's scores against SVHN vary more from run to run. We thought of the number of
+# members only afterwards, so it gets no verdict.
 
 # %% tags=["hide-input"]
-leads = select(factors.outcomes(tried), metric=factors.LEAD, factor=1)["value"]
-page.glue(least_lead=leads.min(), most_lead=leads.max())
 page.table(
-    factors.verdicts(changes),
+    factors.verdicts(expected).reset_index(),
     caption="What we expected of each change, and the verdict against each OOD set. To stay, the lead's whole "
-    "interval must be within 0.005 of no change, and the correlation's within 0.1. Trials had shown what sharper "
-    "logits do to the lead, so that row is a check and no discovery.",
+    "interval must be within 0.005 of no change, and the correlation's within 0.1. We had already seen trials and the "
+    "first run with sharper logits, so those two rows are checks and not predictions.",
     source=arm_source,
 )
+leads = ranking(select(outcomes, metric=factors.LEAD, factor=1), ["against", "arm"])
+page.glue(near_least=leads["cifar100"].min(), near_most=leads["cifar100"].max())
+page.glue(far_least=leads["svhn"].min(), far_most=leads["svhn"].max())
 
 # %% [markdown]
-# **In practice: on clear images like CIFAR-10's, start with the entropy, and measure its lead on your own model.** It
-# beat mutual information in every run of every arm, against all three OOD sets. But its lead ran from
-# {glue:text}`least_lead:.3f` to {glue:text}`most_lead:.3f`, so a gap measured on other networks says little about
-# yours.
+# Three expectations failed. We thought that the network would not matter, and against SVHN it does. We also thought
+# that the paper's recipe would bring our order nearer to the paper's, and shorter training take it further away.
+# Against CIFAR-100, neither moves it by much. Whether SGD leaves the lead as it is stays open: three runs are too few
+# for so narrow a margin.
+#
+# **In practice: for an ensemble on images like CIFAR-10's, start with the entropy. Then measure its lead on your own
+# model, against the strange inputs that you expect.** Entropy beat mutual information in every run of every arm,
+# against all three OOD sets. But expect a smaller lead after long training. Across the arms, the mean lead ran from
+# {glue:text}`near_least:.3f` to {glue:text}`near_most:.3f` against CIFAR-100, and from {glue:text}`far_least:.3f` to
+# {glue:text}`far_most:.3f` against SVHN. And with networks trained on Tiny-ImageNet, it lost against both CIFAR sets.
 
 # %% tags=["remove-input"]
 for name in factors.TABLES:
@@ -715,9 +733,9 @@ print(f"Exact {my_auroc(*pair):.3f}, rounded {my_auroc(*map(np.round, pair)):.3f
 # exceptions. In several cases our runs cannot separate mutual information from entropy. On Tiny-ImageNet it was ahead
 # against both CIFAR sets, under every posterior.
 #
-# How far behind depends on how sure of themselves the networks are. On CIFAR-10, sharper logits closed the gap and made
-# entropy worse. No change that we made to their training reversed it. So compare the measures on your own model, scaled
-# as you will use it.
+# How far behind depends on the OOD set, the scale of the logits and the length of training. On CIFAR-10, sharper logits
+# closed the gap and made entropy worse. No change that we made to the training put mutual information ahead. So compare
+# the measures on your own model, scaled as you will use it.
 #
 # There is a catch. CIFAR-10's images are rarely ambiguous, so a high entropy has few innocent causes.
 # {ref}`dirty-mnist` gives it one, and {ref}`which-paper` checks whether the ranking survives.

@@ -36,23 +36,27 @@ def made_up(like_the_paper):
     return pd.concat(rows, ignore_index=True)
 
 
+def judged(table):
+    return factors.judged(factors.outcomes(table))
+
+
 @pytest.mark.parametrize("base", [False, True])
 def test_every_expectation_can_hold_and_can_fail(base):
     changed = [("base", 2.5), ("longer", 1), ("shorter", 1), ("other-optimiser", 1), ("other-network", 1)]
     changed.append(("papers-recipe", 1))
     opposite, same = (made_up({("base", 1): base} | dict.fromkeys(changed, alike)) for alike in (not base, base))
     directed = ["fails", "fails", "holds"] if base else ["holds", "holds", "fails"]
-    assert factors.judged(opposite)["verdict"].tolist() == [*directed, "fails", "fails", directed[0]] * 2
-    assert factors.judged(same)["verdict"].tolist() == (["fails"] * 3 + ["holds"] * 2 + ["fails"]) * 2
+    assert judged(opposite)["verdict"].tolist() == [*directed, "fails", "fails", directed[0]] * 2
+    assert judged(same)["verdict"].tolist() == (["fails"] * 3 + ["holds"] * 2 + ["fails"]) * 2
 
 
 def test_an_arm_that_is_not_recorded_is_not_judged():
-    assert len(factors.judged(made_up({("base", 1): False, ("base", 2.5): True}))) == 2
+    assert len(judged(made_up({("base", 1): False, ("base", 2.5): True}))) == 2
 
 
 def test_each_verdict_stands_under_its_own_change_and_outcome():
     table = made_up({("base", 1): False, ("base", 2.5): True, ("shorter", 1): True, ("other-network", 1): False})
-    assert factors.verdicts(factors.judged(table))["SVHN"].to_dict() == {
+    assert factors.verdicts(judged(table))["SVHN"].to_dict() == {
         ("Sharper logits", "Lead falls"): "holds",
         ("Sharper logits", "Correlation rises"): "holds",
         ("Shorter training", "Lead rises"): "fails",
@@ -60,3 +64,15 @@ def test_each_verdict_stands_under_its_own_change_and_outcome():
         ("Another network", "Lead stays"): "holds",
         ("Another network", "Correlation stays"): "holds",
     }
+
+
+def test_more_members_are_compared_on_the_runs_that_the_base_has():
+    base = made_up({("base", 1): False})
+    whole = made_up({("base", 1): True}).drop(columns=["arm", "optimiser", "epochs"])
+    extra = select(base, run=0)[whole.columns].assign(run=3)
+    both = [pd.concat([each, each.assign(against="cifar100")]) for each in (base, pd.concat([whole, extra]))]
+    found = factors.more_members(*both).set_index(["against", "metric"])["value"]
+    first, second = (select(each, run=0).set_index("measure")["value"] for each in (base, whole))
+    moved = second - first
+    assert found["svhn", "lead"] == pytest.approx(moved["TU(B/C2)"] - moved["EU(C2)"])
+    assert found["svhn", "rank-correlation"] == pytest.approx(1 - stats.spearmanr(first, second).statistic)

@@ -1,10 +1,12 @@
 import pandas as pd
 import pytest
 
-from uqbook.evidence import factors, published, showing
-from uqbook.evidence.claims.judging import evaluate, lead
+from uqbook.evidence import factors, published, records, showing
+from uqbook.evidence.claims.judging import evaluate, gap, lead
 from uqbook.evidence.claims.schweighofer import EU, TU_AND_AU
 from uqbook.evidence.intervals import difference, ranking, select, summarise
+from uqbook.lab.models.networks import Network
+from uqbook.lab.studies.profiles import made
 
 
 @pytest.fixture(scope="module")
@@ -133,15 +135,27 @@ def arms(rows):
 
 @pytest.fixture(scope="module")
 def changes(arms):
-    return factors.judged(arms).set_index(["metric", "against", "change"]).sort_index()
+    return factors.judged(factors.outcomes(arms)).set_index(["metric", "against", "change"]).sort_index()
 
 
-def test_the_lengths_have_one_run_only_the_longer_fits_better_and_the_papers_recipe_fits_worst(arms):
-    quality = factors.quality(arms)
-    lengths = ["Longer training", "Shorter training"]
-    assert set(quality["Runs"][lengths]) == {1} and set(quality["Runs"].drop(lengths)) == {3}
-    fit = quality["Train"].sort_values()
-    assert fit.index[-2:].tolist() == ["Unchanged", "Longer training"] and fit.index[0] == "Paper's recipe"
+def moved(arms, arm, against, measure):
+    return evaluate(
+        gap({"arm": arm}, {"arm": "base"}, factor=1, metric="auroc", against=against, measure=measure), arms
+    )
+
+
+def test_only_the_longer_training_fits_better_and_the_papers_recipe_fits_worst(arms):
+    assert set(arms.groupby("arm")["run"].nunique()) == {3}
+    fit = ranking(select(arms, factor=1, metric="training-accuracy"), "arm").sort_values()
+    assert fit.index[-2:].tolist() == ["base", "longer"] and fit.index[0] == "papers-recipe"
+
+
+def test_the_resnet_has_about_half_the_weights_and_the_unchanged_arm_half_the_members():
+    sizes = records.described("ood-detection.network").sizes
+    usual, other = sizes["classifiers"]["network"], sizes["factors"]["factor-network"]["other-network"]["network"]
+    weights = [sum(p.numel() for p in made(Network, each).build(3, 32, 10).parameters()) for each in (usual, other)]
+    assert 0.45 < weights[1] / weights[0] < 0.55
+    assert 2 * sizes["factors"]["members"] == sizes["classifiers"]["samples"]
 
 
 def test_the_unchanged_ensemble_varies_more_against_svhn(arms):
@@ -150,21 +164,44 @@ def test_the_unchanged_ensemble_varies_more_against_svhn(arms):
     assert spread["svhn"] > spread["cifar100"]
 
 
-def test_optimiser_and_network_hardly_move_the_lead_against_cifar100_and_the_network_shrinks_it_against_svhn(changes):
+def test_optimiser_and_network_hardly_move_the_lead_against_cifar100_and_against_svhn_entropy_suffers(arms, changes):
     near, far = (changes.loc[factors.LEAD, against] for against in factors.AGAINST)
     assert near.loc[["Another optimiser", "Another network"], ["low", "high"]].abs().max(axis=None) < 0.01
     assert far.loc["Another network", "high"] < 0
+    assert moved(arms, "other-network", "svhn", "TU(B/C2)").high < 0
+    assert moved(arms, "other-network", "svhn", "EU(C2)").value < 0
 
 
-def test_in_one_run_longer_training_shrinks_the_lead_and_against_cifar100_improves_both_measures(arms):
-    rows = select(arms, run=0, factor=1, metric="auroc", against=factors.AGAINST)
-    means = rows.pivot_table("value", ["measure", "against"], "arm")[["shorter", "base", "longer"]]
-    entropy, information = (means.loc[name].diff(axis=1).iloc[:, 1:] for name in ["TU(B/C2)", "EU(C2)"])
-    assert (information > entropy).all(axis=None) and entropy.loc["cifar100"].min() > 0
+@pytest.mark.parametrize("against", factors.AGAINST)
+def test_the_longer_the_training_the_smaller_the_lead_as_mutual_information_improves(arms, changes, against):
+    leads = changes.loc[factors.LEAD, against]
+    assert leads.loc["Longer training", "high"] < 0 < leads.loc["Shorter training", "low"]
+    assert moved(arms, "longer", against, "EU(C2)").low > 0
+    entropy = moved(arms, "longer", against, "TU(B/C2)")
+    assert entropy.high > 0 and (entropy.low > 0) == (against == "cifar100")
 
 
-def test_only_sharper_logits_clearly_bring_the_order_nearer_to_the_papers_and_only_against_cifar100(changes):
-    assert changes.loc[factors.AGREEMENT].query("low > 0").index.tolist() == [("cifar100", "Sharper logits")]
+@pytest.mark.parametrize("against", factors.AGAINST)
+def test_the_papers_lead_is_smaller_than_that_of_our_longest_training(arms, against):
+    theirs = ranking(select(published.table(), task="ood", posterior="ensemble", dataset="cifar10", against=against))
+    ours = select(factors.outcomes(arms), metric=factors.LEAD, factor=1, arm="longer", against=against)
+    assert 0 < theirs["TU(B/C2)"] - theirs["EU(C2)"] < ours["value"].min()
+
+
+def test_three_changes_clearly_bring_the_order_nearer_to_the_papers_and_only_against_cifar100(arms, rows, changes):
+    found = pd.concat([changes.reset_index(), factors.more_members(arms, rows("ood-detection.sharpness"))])
+    nearer = select(found, metric=factors.AGREEMENT).query("low > 0")
+    assert set(nearer["against"]) == {"cifar100"}
+    assert set(nearer["change"]) == {"Sharper logits", "Longer training", "More members"}
+
+
+def test_three_expectations_failed_and_that_of_sgd_is_open(changes):
+    assert changes.query("verdict == 'fails'").index.tolist() == [
+        (factors.LEAD, "svhn", "Another network"),
+        (factors.AGREEMENT, "cifar100", "Paper's recipe, cut short"),
+        (factors.AGREEMENT, "cifar100", "Shorter training"),
+    ]
+    assert set(changes.loc[factors.LEAD].xs("Another optimiser", level="change")["verdict"]) == {"inconclusive"}
 
 
 def test_entropy_beats_mutual_information_in_every_run_of_every_arm(arms):

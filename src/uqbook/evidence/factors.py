@@ -1,6 +1,7 @@
 """What the ranking of the measures depends on: each arm's scores, and what we expect of it.
 
-The expectations were fixed before any arm was recorded. That of sharper logits is only a check: trials had shown it.
+The expectations were fixed before any changed arm was trained. Those of sharper logits are only checks: we had seen
+trials and the first run.
 """
 
 from collections.abc import Mapping
@@ -11,9 +12,9 @@ from typing import Any
 import pandas as pd
 import torch
 
-from uqbook.evidence import published
+from uqbook.evidence import published, showing
 from uqbook.evidence.claims.criteria import Comparison, as_expectations
-from uqbook.evidence.claims.judging import gap
+from uqbook.evidence.claims.judging import evaluate, gap
 from uqbook.evidence.intervals import MissingError, difference, select
 from uqbook.evidence.names import display_name
 from uqbook.evidence.scoring import AUROC, measure_table, separate
@@ -32,7 +33,7 @@ CHANGES: list[tuple[str, dict[str, Any], Any]] = [
     ("Shorter training", {"arm": "shorter"}, "above"),
     ("Another optimiser", {"arm": "other-optimiser"}, "equal"),
     ("Another network", {"arm": "other-network"}, "equal"),
-    ("Paper's recipe", {"arm": "papers-recipe"}, "below"),
+    ("Paper's recipe, cut short", {"arm": "papers-recipe"}, "below"),
 ]
 OPPOSITE: dict[str, Any] = {"below": "above", "above": "below", "equal": "equal"}
 EXPECTED = {"below": "falls", "above": "rises", "equal": "stays"}
@@ -69,13 +70,13 @@ def recipes(table: pd.DataFrame) -> pd.Series:
 
 
 def quality(table: pd.DataFrame) -> pd.DataFrame:
-    """Each arm's recipe and runs, and how well its members do on average."""
+    """Each arm's recipe, and how well its members do."""
     names = {"base": "Unchanged"} | {rows["arm"]: words for words, rows, _ in CHANGES if "arm" in rows}
-    metrics = {"training-accuracy": "Train", "accuracy": "Test", "confidence": "Largest"}
+    metrics = {"training-accuracy": "Train", "accuracy": "Test", "confidence": "Confidence"}
     rows = select(table, factor=1, metric=list(metrics)).assign(recipe=recipes)
-    means = rows.pivot_table("value", "arm", "metric")[list(metrics)].rename(columns=metrics)
-    about = rows.groupby("arm").agg(Recipe=("recipe", "first"), Runs=("run", "nunique"))
-    return about.join(means).loc[list(names)].rename(index=names).rename_axis(index=None)
+    found = showing.crosstab(rows, ["arm", "recipe"], "metric").reset_index("recipe").loc[list(names)]
+    columns = metrics | {"recipe": "Recipe"}
+    return found[list(columns)].rename(index=names, columns=columns).reset_index(names="Arm")
 
 
 def expectations(against: str, metric: str) -> list[Comparison]:
@@ -90,16 +91,27 @@ def expectations(against: str, metric: str) -> list[Comparison]:
     return made
 
 
-def judged(table: pd.DataFrame) -> pd.DataFrame:
-    """How each recorded change moves each outcome, and whether as expected. The table must have the base."""
-    select(table, arm="base")
-    found, rows = outcomes(table), []
+def judged(found: pd.DataFrame) -> pd.DataFrame:
+    """How each recorded change moves each of the `outcomes`, and whether as expected. They must include the base."""
+    select(found, arm="base")
+    rows = []
     for against, metric in product(AGAINST, (LEAD, AGREEMENT)):
         for comparison in expectations(against, metric):
             with suppress(MissingError):
                 about = {"against": against, "metric": metric, "expected": EXPECTED[comparison.claimed]}
                 rows.append(as_expectations([comparison], found).assign(**about))
     return pd.concat(rows, ignore_index=True).rename(columns={"expectation": "change"})
+
+
+def more_members(table: pd.DataFrame, whole: pd.DataFrame) -> pd.DataFrame:
+    """How the outcomes move from the base to the `whole` ensemble that it is a part of. We had no expectation."""
+    base = select(table, arm="base", factor=1)
+    recipe = {column: base[column].iloc[0] for column in ("optimiser", "epochs")}
+    whole = select(whole, factor=1, run=base["run"].unique().tolist()).assign(arm="whole", **recipe)
+    found = outcomes(pd.concat([base, whole]))
+    cells = [{"against": against, "metric": metric} for against, metric in product(AGAINST, (LEAD, AGREEMENT))]
+    rows = [cell | evaluate(gap({"arm": "whole"}, {"arm": "base"}, **cell), found)._asdict() for cell in cells]
+    return pd.DataFrame(rows).assign(change="More members")
 
 
 def verdicts(changes: pd.DataFrame) -> pd.DataFrame:
