@@ -556,7 +556,8 @@ page.glue(far_least=leads["svhn"].min(), far_most=leads["svhn"].max())
 # model, against the strange inputs that you expect.** Entropy beat mutual information in every run of every arm,
 # against all three OOD sets. But expect a smaller lead after long training. Across the arms, the mean lead ran from
 # {glue:text}`near_least:.3f` to {glue:text}`near_most:.3f` against CIFAR-100, and from {glue:text}`far_least:.3f` to
-# {glue:text}`far_most:.3f` against SVHN. And with networks trained on Tiny-ImageNet, it lost against both CIFAR sets.
+# {glue:text}`far_most:.3f` against SVHN. And with networks trained on Tiny-ImageNet, entropy lost against both CIFAR
+# sets.
 
 # %% tags=["remove-input"]
 for name in factors.TABLES:

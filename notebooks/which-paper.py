@@ -907,9 +907,9 @@ page.figure(
 # **To flag unfamiliar inputs:**
 #
 # - If your own inputs are clear, use the entropy, TU(B/C2), under any posterior ({ref}`CIFAR-10 <ood-detection>`,
-#   {ref}`digits <which-paper-ambiguity>`). On CIFAR-10, an ensemble's AU(C) was slightly better still, and longer
-#   training shrank entropy's lead over EU(C2). With our underfitted networks on Tiny-ImageNet, both lost to EU(C2)
-#   against CIFAR images, under every posterior.
+#   {ref}`digits <which-paper-ambiguity>`). On CIFAR-10, an ensemble's AU(C) was slightly better still. With our
+#   underfitted networks on Tiny-ImageNet, both lost to EU(C2) against CIFAR images, under every posterior. On CIFAR-10,
+#   longer training shrank entropy's lead over EU(C2).
 # - If they are ambiguous but the training data were clean and correctly labelled, keep the entropy. It won with up to
 #   ten LeNets, and with five ResNets ({ref}`the map <which-paper-map>`).
 # - If many are ambiguous and an ensemble of five or more was trained on such inputs, try EU(C2). Five LeNets won
