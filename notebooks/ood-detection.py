@@ -587,7 +587,7 @@ page.figure(
 # %% [markdown]
 # This is one run of small, briefly trained ensembles on CIFAR-10, and it decides no verdict. With all three
 # architectures, the entropy and AU(C) lead, well ahead of every EU. The paper has AU(C) first for DenseNet-169 and
-# RegNet-Y. So do we, but too narrowly for one run to tell.
+# RegNet-Y. We have it first for DenseNet and the entropy first for RegNet-Y, both too narrowly for one run to tell.
 
 # %% tags=["remove-input"]
 about = "The mean AUROC over the OOD sets"

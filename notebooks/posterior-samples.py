@@ -500,9 +500,12 @@ page.figure(
 )
 
 # %% [markdown]
-# In this one run, averaging helps all three. ResNet-18 is the most accurate, as in the paper, and the averages of the
-# other two are close. Their members miss our target of 80%. So this says more about how fast each architecture learns
-# than about how good it can become.
+# In this one run, of three planned, averaging helps all three. ResNet-18 is the most accurate, as in the paper. Our
+# last is DenseNet, where the paper's is RegNet-Y. But our RegNet-Y starts at the image's full resolution, and the other
+# two halve it to save time. So the order says little about the architectures at their full size.
+#
+# On average the members of each reach our target of 80%, DenseNet's only just. With half the epochs and the same seeds,
+# two architectures had missed it, which is why we train for this long.
 
 # %% tags=["remove-input"]
 by_posterior, by_architecture = (partial(compare, across=by) for by in ["posterior", "architecture"])

@@ -39,12 +39,13 @@ def test_in_every_run_the_order_is_much_like_the_papers_against_cifar100_but_not
     assert agreement.max()["svhn"] < 0.5 and agreement.min()["cifar100"] > 0.75
 
 
-def test_two_entropies_lead_for_all_architectures_and_au_c_is_narrowly_first_for_the_papers_two(rows):
+def test_two_entropies_lead_for_all_architectures_and_differ_narrowly(rows):
     means = ranking(rows("ood-detection.architectures", metric="auroc"), ["measure", "architecture"]).unstack()
     leaders = means.loc[["TU(B/C2)", "AU(C)"]].min()
     assert (leaders >= means.drop(["TU(B/C2)", "AU(B)", "AU(C)"]).max()).all()
     assert (leaders - means.filter(regex="^EU", axis=0).max()).min() > 0.02
-    assert (means.loc["AU(C)"] - means.loc["TU(B/C2)"]).drop("resnet18").between(0, 0.005).all()
+    ahead = means.loc["AU(C)"] - means.loc["TU(B/C2)"]
+    assert -0.01 < ahead["regnet-y-800mf"] < 0 < ahead["densenet169"] < 0.01
 
 
 def test_across_the_sets_ours_are_lower_and_the_same_measures_lead_overall_and_among_the_eus(beside):

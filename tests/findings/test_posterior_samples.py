@@ -62,13 +62,12 @@ def test_mutual_information_catches_up_as_the_test_accuracy_rises(history):
     assert ranking(select(history, metric="accuracy"), "epoch").sort_index().is_monotonic_increasing
 
 
-def test_in_one_run_averaging_helps_all_architectures_resnet_is_first_and_the_others_miss_80_per_cent(rows):
+def test_averaging_helps_all_architectures_resnet_is_first_densenet_last_and_all_reach_80_per_cent(rows):
     accuracy = rows("posterior-samples.architectures", metric="accuracy")
     means = ranking(accuracy, ["architecture", "predictor"]).unstack()
     assert accuracy["run"].nunique() == 1 and (means["average"] - means["single"]).min() > 0.01
-    others = means.drop("resnet18")
-    assert (means.idxmax() == "resnet18").all() and others["sampled"].max() < 0.8
-    assert others["average"].max() - others["average"].min() < 0.005
+    assert (means.idxmax() == "resnet18").all() and (means.idxmin() == "densenet169").all()
+    assert 0.8 < means["sampled"].min() < 0.81
 
 
 def test_on_every_set_only_the_ensemble_gains_from_averaging(all_sets):
