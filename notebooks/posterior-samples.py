@@ -501,8 +501,9 @@ page.figure(
 
 # %% [markdown]
 # In this one run, of three planned, averaging helps all three. ResNet-18 is the most accurate, as in the paper. Our
-# last is DenseNet, where the paper's is RegNet-Y. But our RegNet-Y starts at the image's full resolution, and the other
-# two halve it to save time. So the order says little about the architectures at their full size.
+# last is DenseNet, where the paper's is RegNet-Y. But we shrank the networks to save time, and our DenseNet's blocks
+# see the image at half the resolution that the others' do. So the order says little about the architectures at their
+# full size.
 #
 # On average the members of each reach our target of 80%, DenseNet's only just. With half the epochs and the same seeds,
 # two architectures had missed it, which is why we train for this long.
