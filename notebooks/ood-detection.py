@@ -489,7 +489,7 @@ page.table(
 # %% tags=["hide-input"]
 outcomes = factors.outcomes(tried)
 expected = factors.judged(outcomes)
-changes = pd.concat([expected, factors.more_members(tried, shown_sharp.table)])
+changes = pd.concat([expected, factors.more_members(outcomes, shown_sharp.table)])
 
 
 def by_change(metric, label):

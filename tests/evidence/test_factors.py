@@ -70,8 +70,8 @@ def test_more_members_are_compared_on_the_runs_that_the_base_has():
     base = made_up({("base", 1): False})
     whole = made_up({("base", 1): True}).drop(columns=["arm", "optimiser", "epochs"])
     extra = select(base, run=0)[whole.columns].assign(run=3)
-    both = [pd.concat([each, each.assign(against="cifar100")]) for each in (base, pd.concat([whole, extra]))]
-    found = factors.more_members(*both).set_index(["against", "metric"])["value"]
+    few, many = [pd.concat([each, each.assign(against="cifar100")]) for each in (base, pd.concat([whole, extra]))]
+    found = factors.more_members(factors.outcomes(few), many).set_index(["against", "metric"])["value"]
     first, second = (select(each, run=0).set_index("measure")["value"] for each in (base, whole))
     moved = second - first
     assert found["svhn", "lead"] == pytest.approx(moved["TU(B/C2)"] - moved["EU(C2)"])

@@ -135,8 +135,13 @@ def arms(rows):
 
 
 @pytest.fixture(scope="module")
-def changes(arms):
-    return factors.judged(factors.outcomes(arms)).set_index(["metric", "against", "change"]).sort_index()
+def outcomes(arms):
+    return factors.outcomes(arms)
+
+
+@pytest.fixture(scope="module")
+def changes(outcomes):
+    return factors.judged(outcomes).set_index(["metric", "against", "change"]).sort_index()
 
 
 def moved(arms, arm, against, measure):
@@ -159,8 +164,8 @@ def test_the_resnet_has_about_half_the_weights_and_the_unchanged_arm_half_the_me
     assert 2 * sizes["factors"]["members"] == sizes["classifiers"]["samples"]
 
 
-def test_the_unchanged_ensemble_varies_more_against_svhn(arms):
-    leads = select(factors.outcomes(arms), metric=factors.LEAD, arm="base", factor=1)
+def test_the_unchanged_ensemble_varies_more_against_svhn(outcomes):
+    leads = select(outcomes, metric=factors.LEAD, arm="base", factor=1)
     spread = leads.groupby("against")["value"].std()
     assert spread["svhn"] > spread["cifar100"]
 
@@ -183,14 +188,14 @@ def test_the_longer_the_training_the_smaller_the_lead_as_mutual_information_impr
 
 
 @pytest.mark.parametrize("against", factors.AGAINST)
-def test_the_papers_lead_is_smaller_than_that_of_our_longest_training(arms, against):
+def test_the_papers_lead_is_smaller_than_that_of_our_longest_training(outcomes, against):
     theirs = ranking(select(published.table(), task="ood", posterior="ensemble", dataset="cifar10", against=against))
-    ours = select(factors.outcomes(arms), metric=factors.LEAD, factor=1, arm="longer", against=against)
+    ours = select(outcomes, metric=factors.LEAD, factor=1, arm="longer", against=against)
     assert 0 < theirs["TU(B/C2)"] - theirs["EU(C2)"] < ours["value"].min()
 
 
-def test_three_changes_clearly_bring_the_order_nearer_to_the_papers_and_only_against_cifar100(arms, rows, changes):
-    found = pd.concat([changes.reset_index(), factors.more_members(arms, rows("ood-detection.sharpness"))])
+def test_three_changes_clearly_bring_the_order_nearer_to_the_papers_and_only_against_cifar100(outcomes, rows, changes):
+    found = pd.concat([changes.reset_index(), factors.more_members(outcomes, rows("ood-detection.sharpness"))])
     nearer = select(found, metric=factors.AGREEMENT).query("low > 0")
     assert set(nearer["against"]) == {"cifar100"}
     assert set(nearer["change"]) == {"Sharper logits", "Longer training", "More members"}
@@ -205,8 +210,8 @@ def test_three_expectations_failed_and_that_of_sgd_is_open(changes):
     assert set(changes.loc[factors.LEAD].xs("Another optimiser", level="change")["verdict"]) == {"inconclusive"}
 
 
-def test_entropy_beats_mutual_information_in_every_run_of_every_arm(arms):
-    leads = select(factors.outcomes(arms), metric=factors.LEAD, factor=1)
+def test_entropy_beats_mutual_information_in_every_run_of_every_arm(outcomes):
+    leads = select(outcomes, metric=factors.LEAD, factor=1)
     assert leads["against"].nunique() == 3 and leads["value"].min() > 0.005
 
 

@@ -103,14 +103,14 @@ def judged(found: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(rows, ignore_index=True).rename(columns={"expectation": "change"})
 
 
-def more_members(table: pd.DataFrame, whole: pd.DataFrame) -> pd.DataFrame:
-    """How the outcomes move from the base to the `whole` ensemble that it is a part of. We had no expectation."""
-    base = select(table, arm="base", factor=1)
+def more_members(found: pd.DataFrame, whole: pd.DataFrame) -> pd.DataFrame:
+    """How the base's `outcomes` move with the AUROCs of the `whole` ensemble that it is a part of. Not planned."""
+    base = select(found, arm="base", factor=1)
     recipe = {column: base[column].iloc[0] for column in ("optimiser", "epochs")}
     whole = select(whole, factor=1, run=base["run"].unique().tolist()).assign(arm="whole", **recipe)
-    found = outcomes(pd.concat([base, whole]))
+    both = pd.concat([base, outcomes(whole)], ignore_index=True)
     cells = [{"against": against, "metric": metric} for against, metric in product(AGAINST, (LEAD, AGREEMENT))]
-    rows = [cell | evaluate(gap({"arm": "whole"}, {"arm": "base"}, **cell), found)._asdict() for cell in cells]
+    rows = [cell | evaluate(gap({"arm": "whole"}, {"arm": "base"}, **cell), both)._asdict() for cell in cells]
     return pd.DataFrame(rows).assign(change="More members")
 
 
