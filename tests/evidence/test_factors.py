@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from uqbook.evidence import factors, published
-from uqbook.evidence.intervals import select
+from uqbook.evidence.intervals import MissingError, select
 
 
 def test_sharpened_scores_against_scipy_and_scikit_learn():
@@ -36,27 +36,33 @@ def made_up(like_the_paper):
     return pd.concat(rows, ignore_index=True)
 
 
+ARMS = ["longer", "shorter", "other-optimiser", "other-network", "papers-recipe"]
+CHANGED = [("base", 2.5), *((arm, 1) for arm in ARMS)]
+
+
 def judged(table):
-    return factors.judged(factors.outcomes(table))
+    """The outcomes against SVHN stand for both OOD sets."""
+    found = factors.outcomes(table)
+    return factors.judged(pd.concat([found, found.assign(against="cifar100")]))
 
 
 @pytest.mark.parametrize("base", [False, True])
 def test_every_expectation_can_hold_and_can_fail(base):
-    changed = [("base", 2.5), ("longer", 1), ("shorter", 1), ("other-optimiser", 1), ("other-network", 1)]
-    changed.append(("papers-recipe", 1))
-    opposite, same = (made_up({("base", 1): base} | dict.fromkeys(changed, alike)) for alike in (not base, base))
+    opposite, same = (made_up({("base", 1): base} | dict.fromkeys(CHANGED, alike)) for alike in (not base, base))
     directed = ["fails", "fails", "holds"] if base else ["holds", "holds", "fails"]
-    assert judged(opposite)["verdict"].tolist() == [*directed, "fails", "fails", directed[0]] * 2
-    assert judged(same)["verdict"].tolist() == (["fails"] * 3 + ["holds"] * 2 + ["fails"]) * 2
+    assert judged(opposite)["verdict"].tolist() == [*directed, "fails", "fails", directed[0]] * 4
+    assert judged(same)["verdict"].tolist() == (["fails"] * 3 + ["holds"] * 2 + ["fails"]) * 4
 
 
-def test_an_arm_that_is_not_recorded_is_not_judged():
-    assert len(judged(made_up({("base", 1): False, ("base", 2.5): True}))) == 2
+def test_an_arm_that_is_not_recorded_is_an_error():
+    with pytest.raises(MissingError, match="longer"):
+        judged(made_up({("base", 1): False, ("base", 2.5): True}))
 
 
 def test_each_verdict_stands_under_its_own_change_and_outcome():
-    table = made_up({("base", 1): False, ("base", 2.5): True, ("shorter", 1): True, ("other-network", 1): False})
-    assert factors.verdicts(judged(table))["SVHN"].to_dict() == {
+    alike = dict.fromkeys([("base", 1), *CHANGED], False) | {("base", 2.5): True, ("shorter", 1): True}
+    found = factors.verdicts(judged(made_up(alike)))["SVHN"]
+    assert found[["Sharper logits", "Shorter training", "Another network"]].to_dict() == {
         ("Sharper logits", "Lead falls"): "holds",
         ("Sharper logits", "Correlation rises"): "holds",
         ("Shorter training", "Lead rises"): "fails",
@@ -64,6 +70,14 @@ def test_each_verdict_stands_under_its_own_change_and_outcome():
         ("Another network", "Lead stays"): "holds",
         ("Another network", "Correlation stays"): "holds",
     }
+
+
+def test_the_interval_of_more_members_stays_in_its_range():
+    base, alike, unlike = (made_up({("base", 1): each}) for each in (False, True, False))
+    whole = pd.concat([select(alike, run=0), select(unlike, run=[1, 2])]).drop(columns=["arm", "optimiser", "epochs"])
+    few, many = [pd.concat([each, each.assign(against="cifar100")]) for each in (base, whole)]
+    found = select(factors.more_members(factors.outcomes(few), many), against="svhn", metric=factors.AGREEMENT)
+    assert found["high"].item() == 2
 
 
 def test_more_members_are_compared_on_the_runs_that_the_base_has():

@@ -5,7 +5,6 @@ trials and the first run.
 """
 
 from collections.abc import Mapping
-from contextlib import suppress
 from itertools import product
 from typing import Any
 
@@ -15,7 +14,7 @@ import torch
 from uqbook.evidence import published, showing
 from uqbook.evidence.claims.criteria import Comparison, as_expectations
 from uqbook.evidence.claims.judging import evaluate, gap
-from uqbook.evidence.intervals import MissingError, difference, select
+from uqbook.evidence.intervals import difference, select
 from uqbook.evidence.names import display_name
 from uqbook.evidence.scoring import AUROC, measure_table, separate
 
@@ -25,6 +24,9 @@ ARM = ("arm", "optimiser", "epochs", "factor")
 # Each is judged by itself, and the first is primary: the scores against SVHN change far more from run to run.
 AGAINST = ["cifar100", "svhn"]
 LEAD, AGREEMENT = "lead", "rank-correlation"
+CELLS = [{"against": against, "metric": metric} for against, metric in product(AGAINST, (LEAD, AGREEMENT))]
+# Both outcomes lie between -1 and 1.
+CHANGE_RANGE = (-2, 2)
 
 # What is changed, in words and as rows, and how entropy's lead over mutual information should answer.
 CHANGES: list[tuple[str, dict[str, Any], Any]] = [
@@ -85,21 +87,19 @@ def expectations(against: str, metric: str) -> list[Comparison]:
     for words, rows, claimed in CHANGES:
         change = gap(base | rows, base, metric=metric, against=against)
         if metric == LEAD:
-            made.append(Comparison(words, change, claimed, within=(-2, 2)))
+            made.append(Comparison(words, change, claimed, within=CHANGE_RANGE))
         else:
-            made.append(Comparison(words, change, OPPOSITE[claimed], margin=0.1, within=(-2, 2)))
+            made.append(Comparison(words, change, OPPOSITE[claimed], margin=0.1, within=CHANGE_RANGE))
     return made
 
 
 def judged(found: pd.DataFrame) -> pd.DataFrame:
-    """How each recorded change moves each of the `outcomes`, and whether as expected. They must include the base."""
-    select(found, arm="base")
-    rows = []
-    for against, metric in product(AGAINST, (LEAD, AGREEMENT)):
-        for comparison in expectations(against, metric):
-            with suppress(MissingError):
-                about = {"against": against, "metric": metric, "expected": EXPECTED[comparison.claimed]}
-                rows.append(as_expectations([comparison], found).assign(**about))
+    """How each change moves each of the `outcomes`, and whether as expected."""
+    rows = [
+        as_expectations([comparison], found).assign(**cell, expected=EXPECTED[comparison.claimed])
+        for cell in CELLS
+        for comparison in expectations(**cell)
+    ]
     return pd.concat(rows, ignore_index=True).rename(columns={"expectation": "change"})
 
 
@@ -109,8 +109,8 @@ def more_members(found: pd.DataFrame, whole: pd.DataFrame) -> pd.DataFrame:
     recipe = {column: base[column].iloc[0] for column in ("optimiser", "epochs")}
     whole = select(whole, factor=1, run=base["run"].unique().tolist()).assign(arm="whole", **recipe)
     both = pd.concat([base, outcomes(whole)], ignore_index=True)
-    cells = [{"against": against, "metric": metric} for against, metric in product(AGAINST, (LEAD, AGREEMENT))]
-    rows = [cell | evaluate(gap({"arm": "whole"}, {"arm": "base"}, **cell), both)._asdict() for cell in cells]
+    moves = [evaluate(gap({"arm": "whole"}, {"arm": "base"}, **cell), both, CHANGE_RANGE) for cell in CELLS]
+    rows = [cell | move._asdict() for cell, move in zip(CELLS, moves, strict=True)]
     return pd.DataFrame(rows).assign(change="More members")
 
 
