@@ -114,12 +114,14 @@ def _image(fig: Figure, alt: str) -> str:
 
 
 def _table(frame: pd.DataFrame, digits: int) -> str:
-    """Numbers align right and words left; only columns of long text wrap."""
+    """Numbers align right and words left. Columns of long text wrap, and on a phone all columns of words do."""
 
     def cell(value: Any) -> str:
         if pd.api.types.is_scalar(value) and pd.isna(value):
             return "–"
-        return f"{value:z.{digits}f}" if isinstance(value, float | np.floating) else str(value)
+        if isinstance(value, float | np.floating):
+            return f"{value:z.{digits}f}"
+        return str(value).replace("± ", "±\N{NO-BREAK SPACE}")
 
     def row(cells: list[str], tags: list[str]) -> str:
         parts = (f"<{tag}{kind}>{escape(text)}</{tag}>" for text, tag, kind in zip(cells, tags, kinds, strict=True))
