@@ -39,6 +39,11 @@ def test_a_cifar10_ensembles_entropy_is_ahead_against_each_of_three_sets():
     assert len(found) == 3 and (found["low"] > 0).all()
 
 
+def test_mutual_information_is_far_better_at_the_weakest_one_step_attack_and_at_the_papers_the_runs_cannot_tell():
+    found = entropys_lead(recorded("adversarial.strengths"), "strength").set_index("strength")
+    assert found.loc[1, "high"] < -0.05 and found.loc[8, "low"] < 0 < found.loc[8, "high"]
+
+
 def test_on_tiny_imagenet_an_ensembles_mutual_information_is_ahead_against_both_cifar_sets(all_sets):
     rows = all_sets("ood-detection", dataset="tiny-imagenet", posterior="ensemble", metric="auroc")
     for other in ["TU(B/C2)", "AU(C)"]:
