@@ -154,7 +154,7 @@ def curves(table):
     return draw.curves(summary, "labels", "posterior", [*SHOWN, "random"], ("Labels", "Test accuracy"))
 
 
-def learning_curves(record, caption, dataset="mnist"):
+def learning_curves(record, caption, dataset="mnist", claims=()):
     own = select(record.table, dataset=dataset)
     page.figure(
         curves(own),
@@ -162,6 +162,7 @@ def learning_curves(record, caption, dataset="mnist"):
         alt=f"Test accuracy on {draw.title(dataset)} against the number of labels, for three measures and random "
         "buying, under two posteriors.",
         source=record.source,
+        claims=claims,
     )
 
 
@@ -196,7 +197,7 @@ page.table(
     pd.DataFrame({"Ours": setup(sizes), "The paper": setup(profiles.load("paper").studies["active-learning"])}),
     caption="The campaigns on digits.",
 )
-learning_curves(shown, "Random buying is hard to beat at first. Later, the ensemble gains by choosing.")
+learning_curves(shown, "Random buying is hard to beat at first. Later, the ensemble gains by choosing.", claims=["S40"])
 digits = select(shown.table, dataset="mnist", posterior="ensemble")
 last = ranking(select(digits, metric="accuracy", labels=digits["labels"].max()))
 page.glue(information=last["EU(C2)"], entropy=last["TU(B/C2)"], reverse=last["EU(B3)"], random=last["random"])
@@ -211,7 +212,7 @@ page.glue(information=last["EU(C2)"], entropy=last["TU(B/C2)"], reverse=last["EU
 
 
 # %% tags=["hide-input"]
-def gain_figure(dataset, when, caption):
+def gain_figure(dataset, when, caption, claims):
     rows = pd.concat(rounds(shown.table, dataset, posterior, when) for posterior in ["ensemble", "dropout"])
     gains = pd.concat(difference(rows, name, "random").assign(measure=name) for name in MEASURES)
     gains = summarise(gains.assign(value=100 * gains["value"]), ["posterior", "measure"])
@@ -221,11 +222,17 @@ def gain_figure(dataset, when, caption):
         alt=f"The gain in accuracy over random buying on {draw.title(dataset)}, {when}, for six measures and two "
         "posteriors.",
         source=shown.source,
+        claims=claims,
     )
 
 
-gain_figure("mnist", EARLY, "Only the ensemble's EU(C2) keeps up with random buying.")
-gain_figure("mnist", LATE, "The ensemble gains with every measure. Under dropout, four of the six lose.")
+gain_figure("mnist", EARLY, "Only the ensemble's EU(C2) keeps up with random buying.", ["S45"])
+gain_figure(
+    "mnist",
+    LATE,
+    "The ensemble gains with every measure. Under dropout, four of the six lose.",
+    ["S41", "S42", "S43", "S44"],
+)
 
 # %% [markdown]
 # Early on, buying by uncertainty tends to do harm. The paper also finds random buying best up to about 100 labels, and
@@ -252,7 +259,7 @@ fit = ranking(select(shown.table, dataset="fashion-mnist", metric="training-accu
 page.glue(fit=fit.min(), clothes_step=sizes["budgets"]["fashion-mnist"]["step"])
 page.glue(longer=sizes["dropout"]["longer_on"]["fashion-mnist"])
 learning_curves(shown, "The ensemble starts ahead of the dropout network, and stays ahead.", "fashion-mnist")
-gain_figure("fashion-mnist", LATE, "Every measure gains a little, under both posteriors.")
+gain_figure("fashion-mnist", LATE, "Every measure gains a little, under both posteriors.", ["S46", "S47", "S48"])
 
 # %% [markdown]
 # Compared within each run, the ensemble's mutual
@@ -287,9 +294,9 @@ other_runs.show(page, "active-learning", "Test accuracy by the number of labels"
 # ## The verdicts
 #
 # The page {ref}`claims` has the criteria and the numbers. Our first ten runs left most verdicts open. From their spread
-# we then fixed {glue:text}`planned` runs in all, and the intervals make no allowance for that earlier look. We leave
-# out the first three on digits and the first ten on clothes, whose seeds we had seen under earlier recipes. That leaves
-# {glue:text}`runs_on_digits` and {glue:text}`runs_on_clothes`.
+# we then fixed {glue:text}`planned` runs in all, enough for the ensemble, though dropout varies more. The intervals
+# make no allowance for that earlier look. We leave out the first three on digits and the first ten on clothes, whose
+# seeds we had seen under earlier recipes. That leaves {glue:text}`runs_on_digits` and {glue:text}`runs_on_clothes`.
 #
 # Four statements about digits stay open even so. Each names the best or the worst of several ways to buy, and a rival
 # is too close to call.

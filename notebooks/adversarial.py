@@ -295,6 +295,7 @@ page.figure(
     f"because it collapses on Tiny-ImageNet. {showing.over_sets(everywhere)}",
     alt="The AUROC of 17 measures for FGSM against an ensemble: ours as filled marks, the paper's as hollow.",
     source=f"{on_all.source} {published.CREDIT}",
+    claims=["S33"],
 )
 page.glue(same_order=showing.same_order(both)["fgsm"])
 
@@ -329,13 +330,16 @@ page.figure(
     f"{showing.over_sets(everywhere)}",
     alt="The AUROC of 17 measures against PGD, averaged over the training sets, in one panel for each posterior.",
     source=on_all.source,
+    claims=["S35", "S36", "S37"],
 )
 rises = complete_runs(select(on_all.table, metric="mean-rise"))
+by_attack = showing.crosstab(rises, ["task", "measure"], "posterior", digits=2)
 page.table(
-    showing.crosstab(rises, ["task", "measure"], "posterior", digits=2).rename(columns=draw.title),
+    by_attack.rename(index=draw.title, level=0).rename(columns=draw.title).rename_axis([None, None]),
     caption="How far an attack raises the single model's entropy, AU(A), and the average's, AU(B), in nats. "
     f"{showing.over_sets(rises)}",
     source=on_all.source,
+    claims=["S32", "S34"],
 )
 
 # %% [markdown]
@@ -425,7 +429,8 @@ page.table(
 # ahead. In the paper it is behind on every set. At the weakest strength, ours is far ahead on all four. So the size of
 # its lead depends on the strength. On CIFAR-100 and Tiny-ImageNet we can come within two points of the paper's rate of
 # success, and that does not bring the paper's order. On CIFAR-10 our order is much like the paper's at its strength,
-# and unrelated at the nearest rate. We have not found the reason.
+# and unrelated at the nearest rate. We have not found the reason. On svhn-part, no strength comes near the paper's
+# rate.
 
 # %% [markdown]
 # ## The verdicts

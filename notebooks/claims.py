@@ -11,7 +11,8 @@
 #
 # Each verdict below is computed from the tables recorded at the `cpu` profile; `uqbook claims --profile cpu` prints the
 # same as CSV. Our networks are smaller than the papers', and trials guided their recipes (see {ref}`posterior-samples`
-# and {ref}`profiles`). So "not reproduced" means *not at this scale*. It does not mean that a paper is wrong.
+# and {ref}`profiles`). Two sets' dropout networks miss our own targets for fit or accuracy, among them those of S28. So
+# "not reproduced" means *not at this scale*. It does not mean that a paper is wrong.
 
 # %% tags=["hide-cell"]
 import pandas as pd
@@ -49,8 +50,13 @@ page.glue(total=totals.sum(), tally=", ".join(f"{count} {verdict}" for verdict, 
 # worst measure, and on average we find another one level with it. On a single training set the gap can be larger: S17's
 # winner loses on CIFAR-100.
 #
-# Open a claim to see what was compared, what came out, and a link to its figure. The rules are
-# {ref}`further down <claims-rules>`.
+# Open a claim to see what was compared, what came out, and a link to the evidence in its chapter. A claimed difference
+# is reproduced if its whole 95% interval is on the paper's side, however small it is. The *margin* only says how near 0
+# a failure must be to count as a tie. All the rules are {ref}`further down <claims-rules>`.
+#
+# TU, AU and EU are total, aleatoric and epistemic uncertainty, and a code such as (C2) is a cell of
+# {ref}`the table of measures <nine-measures-table>`. The *predictor* is the model whose answer counts: a single
+# network, the average of all samples, or one sample. The {ref}`glossary <glossary>` has the other terms.
 
 # %% tags=["remove-input"]
 display(HTML(FILTER))

@@ -29,6 +29,7 @@ import torch
 import uqbook
 from uqbook import plots
 from uqbook.evidence import contest, other_runs, records, showing
+from uqbook.evidence.claims import counted
 from uqbook.evidence.intervals import ranking, select
 from uqbook.evidence.scoring import histogram, separate
 from uqbook.exercises import check
@@ -253,12 +254,13 @@ def entropies(table):
     return digits.histograms(table, "architecture", ["Entropy (nats)"] * table["architecture"].nunique())
 
 
-def figure_1(record, caption):
+def figure_1(record, caption, claims=()):
     page.figure(
         entropies(record.table),
         caption=f"{caption} The first bin, which holds most of MNIST, runs off the top.",
         alt="For each of three networks, histograms of softmax entropy on clean digits, ambiguous digits and clothes.",
         source=record.source,
+        claims=claims,
     )
 
 
@@ -284,19 +286,22 @@ page.glue(least_right=right.min(), most_right=right.max())
 figure_1(
     records.described("dirty-mnist.histograms"),
     f"Clothes stand apart from clean digits, but overlap the ambiguous ones. The {sizes['runs']} runs are pooled.",
+    claims=["K03"],
 )
 
 # %% [markdown]
 # The paper stops at this picture. An overlap is hard to judge by eye, so we add the AUROCs.
 
 # %% tags=["hide-input"]
+counting = counted("dirty-mnist", shown).table["run"].nunique()
 clothes = select(shown.table, against="fashion-mnist")
 clothes = clothes.assign(dataset=clothes["dataset"].map(digits.SETS | {"dirty-mnist": "Dirty-MNIST"}))
 page.table(
     showing.crosstab(clothes, "dataset", "architecture").rename(columns=draw.title).rename_axis("In distribution"),
     caption="The AUROC of softmax entropy against Fashion-MNIST. Only the in-distribution test set changes from row to "
-    f"row. {showing.error_bars(clothes)}",
+    f"row. {showing.error_bars(clothes)} The verdicts count only the last {counting}.",
     source=shown.source,
+    claims=["K01", "K02"],
 )
 means, ambiguous = ranking(clothes, "dataset"), ranking(select(clothes, dataset="Ambiguous-MNIST"), "architecture")
 page.glue(clean=means["MNIST"], ambiguous=means["Ambiguous-MNIST"], best=ambiguous.max(), worst=ambiguous.min())

@@ -162,6 +162,7 @@ page.figure(
     f"{showing.error_bars(recorded)}",
     alt="AUROC against severity on corrupted CIFAR-10, for four measures and three posteriors.",
     source=source,
+    claims=["S29", "S31"],
 )
 accuracy = ranking(select(shown.table, posterior="ensemble", metric="accuracy"), "severity")
 entropy = ranking(select(recorded, posterior="ensemble", measure="TU(B/C2)"), "severity")
@@ -185,6 +186,7 @@ page.figure(
     f"run to tell. {showing.error_bars(recorded)}",
     alt="The AUROC of 17 measures at severity 5, in one panel for each posterior.",
     source=source,
+    claims=["S30"],
 )
 
 # %% [markdown]

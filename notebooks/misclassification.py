@@ -28,6 +28,7 @@ import torch
 
 import uqbook
 from uqbook.evidence import other_runs, published, records, showing
+from uqbook.evidence.claims.schweighofer import BEST_AT_ERRORS
 from uqbook.evidence.intervals import complete_runs, ranking, select, summarise
 from uqbook.evidence.predictors import predictions
 from uqbook.evidence.scoring import AUROC, DETECTION, measure_table, score
@@ -163,6 +164,7 @@ page.figure(
     alt="The AUROC of 17 measures for an ensemble's errors, in one panel for each predictor: ours as filled marks, the "
     "paper's as hollow.",
     source=f"{on_all.source} {published.CREDIT}",
+    claims=["S09", "S10", "S11"],
 )
 page.glue(shortfall=(both["published"] - both["value"]).mean(), **showing.same_order(both).add_suffix("_order"))
 
@@ -177,10 +179,12 @@ page.glue(shortfall=(both["published"] - both["value"]).mean(), **showing.same_o
 
 # %% tags=["hide-input"]
 page.table(
-    showing.winners(complete_runs(on_all.table), ["posterior", "predictor"]),
-    caption="The best measure and its mean score under each metric. Many of these wins are very narrow. "
+    showing.beside_their_winners(complete_runs(on_all.table), BEST_AT_ERRORS, "auroc"),
+    caption="The best measure and its mean score under each metric, and our AUROC for the measure that wins in the "
+    "paper. Many of these wins are very narrow. "
     f"{showing.runs_on_each_set(everywhere)}",
     source=on_all.source,
+    claims=["S12", "S13"],
 )
 page.glue(**showing.order_by_metric(complete_runs(on_all.table)).add_prefix("by_"))
 
@@ -188,9 +192,10 @@ page.glue(**showing.order_by_metric(complete_runs(on_all.table)).add_prefix("by_
 # By AUROC, row A wins under Laplace and dropout, whose predictors all stay close to the single model. For an ensemble,
 # TU(B/C2), TU(B/C3) and AU(C) are nearly level at the top, whatever predicts. For its single model, TU(A3) joins them.
 #
+# (evidence-s14)=
 # In these means, the metric matters little, though on a single set it can matter more. For an ensemble, the order of
 # the measures by AUROC has a rank correlation of {glue:text}`by_aupr:.2f` with their order by AUPR, and of
-# {glue:text}`by_fpr95:.2f` with that by FPR95, where low is good.
+# {glue:text}`by_fpr95:.2f` with that by FPR95, where low is good. Both are means over the runs.
 #
 # ## A closer look at CIFAR-10
 #
@@ -272,6 +277,7 @@ page.figure(
     caption=f"The single model's errors. {showing.side_study(shown_side.sizes)} {showing.error_bars(side)}",
     alt="The AUROC of 17 measures for ensembles of three architectures.",
     source=shown_side.source,
+    claims=["S15"],
 )
 
 # %% [markdown]

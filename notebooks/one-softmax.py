@@ -108,6 +108,7 @@ page.figure(
     "to be unsure. In the grey gap each changes its mind in a place of its own.",
     alt="Three panels over one input axis: five predictions, their five entropies, and the ensemble's predictive "
     "entropy and mutual information.",
+    claims=["K12"],
 )
 line = records.described("one-softmax.line")
 means = ranking(line.table, ["region", "measure"])
@@ -122,6 +123,7 @@ page.glue(line_runs=line.table["run"].nunique(), gap=means["gap", "EU(C2)"], ove
 # the gap, though not in all of it. Over {glue:text}`line_runs` recorded repeats, each with new data, the mean mutual
 # information is {glue:text}`gap:.2f` nats in the gap and {glue:text}`overlap:.3f` where the labels overlap.
 #
+# (evidence-k06)=
 # (one-softmax-proposition)=
 # ## Disagreement needs confident members
 #
@@ -310,12 +312,13 @@ best = {topic: records.described(f"one-softmax{topic}") for topic in live}
 
 
 # %% tags=["hide-input"]
-def figure_2(record, caption):
+def figure_2(record, caption, claims=()):
     page.figure(
         figures.member_histograms(select(record.table, kind="one")),
         caption=f"{caption} Each line is one member's histogram.",
         alt="Histograms of softmax entropy on OOD inputs, one line for each member of an ensemble.",
         source=record.source,
+        claims=claims,
     )
 
 
@@ -334,7 +337,7 @@ RESNET = "whitened-resnet"
 each = best[".members"].table
 accuracy = each.groupby("architecture")["test accuracy"].mean()
 page.glue(members=each["member"].nunique(), resnet_accuracy=accuracy[RESNET], vgg_accuracy=accuracy["vgg16"])
-figure_2(best[".histograms"], "On SVHN, the seed shifts a network's whole distribution of entropy.")
+figure_2(best[".histograms"], "On SVHN, the seed shifts a network's whole distribution of entropy.", ["K04"])
 resnet = ranking(select(best[""].table, architecture=RESNET), "metric")
 aurocs = select(each, architecture=RESNET)["auroc"]
 page.glue(worst_member=aurocs.min(), best_member=aurocs.max())
@@ -345,6 +348,7 @@ page.glue(spread=resnet["variance"], familiar_spread=resnet["variance in distrib
 # {glue:text}`worst_member:.2f`, though their accuracies differ by less than a point. A comparison of two methods that
 # trains one network for each can be decided by the seed.
 #
+# (evidence-k05)=
 # The paper adds that entropy is unreliable on OOD inputs *in particular*. We find that too. From one ResNet to the
 # next, the entropy of an image has a mean variance of {glue:text}`spread:.3f` on SVHN, and only
 # {glue:text}`familiar_spread:.3f` on CIFAR-10's own test images.
@@ -377,6 +381,7 @@ page.figure(
     "and on average by more than the Dirichlet predicts.",
     alt="The variance of the members' entropies against mutual information. Its mean rises, above the Dirichlet's.",
     source=best[".inputs"].source,
+    claims=["K07", "K11"],
 )
 page.glue(information=resnet["median information"], violations=resnet["violations"], ratio=resnet["median ratio"])
 
@@ -406,6 +411,7 @@ page.figure(
     alt="Above: the members' variance against the Dirichlet's, with the line of equality. Below: a histogram of their "
     "ratio, with a tail below 1.",
     source=best[".inputs"].source,
+    claims=["K08", "K09"],
 )
 
 # %% [markdown]
@@ -442,6 +448,7 @@ page.figure(
     "predictive entropy lies higher than both.",
     alt="For two architectures, histograms of the members' entropies, simulated ones and the predictive entropy.",
     source=best[".histograms"].source,
+    claims=["K10"],
 )
 
 # %% tags=["remove-input"]

@@ -231,13 +231,15 @@ page.figure(
     f"{showing.over_sets(everywhere)}",
     alt="The AUROC of 17 measures, averaged over all pairs of sets, in one panel for each posterior.",
     source=on_all.source,
+    claims=["S21", "S22", "S23", "S24", "S25"],
 )
 page.glue(**showing.order_by_metric(complete_runs(on_all.table)).add_prefix("by_"))
 
 # %% [markdown]
+# (evidence-s26)=
 # In these means, the metric matters little, though on a single set it can matter more. For an ensemble, the order of
 # the measures by AUROC has a rank correlation of {glue:text}`by_aupr:.2f` with their order by AUPR, and of
-# {glue:text}`by_fpr95:.2f` with that by FPR95, where low is good.
+# {glue:text}`by_fpr95:.2f` with that by FPR95, where low is good. Both are means over the runs.
 #
 # The paper names an exception to these means: with dropout on Tiny-ImageNet, an epistemic measure is best against both
 # CIFAR sets. Our means show that too, and under all three posteriors. But three runs settle it only for the ensemble,
@@ -251,6 +253,7 @@ page.table(
     caption="The measure with the highest AUROC, by training set and OOD set. "
     f"{showing.runs_on_each_set(on_all.table)}",
     source=on_all.source,
+    claims=["S28"],
 )
 
 # %% [markdown]
@@ -507,8 +510,9 @@ page.figure(
 )
 
 # %% [markdown]
-# **On CIFAR-10, the longer the training, the smaller entropy's lead**, against both sets. Sharper logits shrank it too,
-# but they made entropy worse. Longer training makes mutual information *better* against both sets. Against CIFAR-100 it
+# **On CIFAR-10, entropy's lead shrank with each step from our shortest training to our longest**, against both sets.
+# Fit and accuracy rose with the length, so either may be the cause. Sharper logits shrank the lead too, but mostly by
+# making entropy worse. Longer training makes mutual information *better* against both sets. Against CIFAR-100 it
 # improves entropy too, though by less; against SVHN our runs cannot tell what it does to entropy. The paper's networks
 # train longer than any of ours, and their lead is smaller still.
 #
@@ -527,8 +531,9 @@ page.figure(
 )
 
 # %% [markdown]
-# Against CIFAR-100, three do: sharper logits, longer training and more members. Against SVHN, no change clearly does,
-# so **we have not found why our order differs from the paper's there.**
+# Against CIFAR-100, three do: sharper logits, longer training and more members. Against SVHN none does, even in the
+# mean, though the intervals are wide. Longer training removes most of entropy's lead there, and still does not bring
+# the paper's order. So **we have not found why our order differs from the paper's there.**
 #
 # Before we trained any changed arm, we wrote down what we expected. The primary outcome is entropy's lead against
 # CIFAR-100, since the unchanged ensemble's scores against SVHN vary more from run to run. We thought of the number of
@@ -538,7 +543,8 @@ page.figure(
 page.table(
     factors.verdicts(expected).reset_index(),
     caption="What we expected of each change, and the verdict against each OOD set. To stay, the lead's whole "
-    "interval must be within 0.005 of no change, and the correlation's within 0.1. We had already seen trials and the "
+    "interval must be within 0.005 of no change, and the correlation's within 0.1. An expected change also fails "
+    "if its interval is that near 0 and includes it. We had already seen trials and the "
     "first run with sharper logits, so those two rows are checks and not predictions.",
     source=arm_source,
 )
@@ -547,10 +553,10 @@ page.glue(near_least=leads["cifar100"].min(), near_most=leads["cifar100"].max())
 page.glue(far_least=leads["svhn"].min(), far_most=leads["svhn"].max())
 
 # %% [markdown]
-# Three expectations failed. We thought that the network would not matter, and against SVHN it does. We also thought
-# that the paper's recipe would bring our order nearer to the paper's, and shorter training take it further away.
-# Against CIFAR-100, neither moves it by much. Whether SGD leaves the lead as it is stays open: three runs are too few
-# for so narrow a margin.
+# Three expectations failed. We thought that the ResNet-18 would leave the lead as it is, and against SVHN it does not.
+# We also thought that the paper's recipe would bring our order nearer to the paper's, and shorter training take it
+# further away. Against CIFAR-100, neither moves it by much. Whether SGD leaves the lead as it is stays open: three runs
+# are too few for so narrow a margin.
 #
 # **In practice: for an ensemble on images like CIFAR-10's, start with the entropy. Then measure its lead on your own
 # model, against the strange inputs that you expect.** Entropy beat mutual information in every run of every arm,
@@ -582,6 +588,7 @@ page.figure(
     caption=f"The mean over the OOD sets. {showing.side_study(shown_side.sizes)} {showing.error_bars(side)}",
     alt="The AUROC of 17 measures for ensembles of three architectures.",
     source=shown_side.source,
+    claims=["S27"],
 )
 
 # %% [markdown]

@@ -27,6 +27,7 @@ import pandas as pd
 
 from uqbook import metrics
 from uqbook.evidence import other_runs, records, showing
+from uqbook.evidence.claims.schweighofer import BEST_AUARC
 from uqbook.evidence.intervals import complete_runs, ranking, select, summarise
 from uqbook.evidence.predictors import predictions
 from uqbook.evidence.scoring import measure_table, score
@@ -139,12 +140,15 @@ page.figure(
 
 # %% tags=["hide-input"]
 everywhere = complete_runs(on_all.table)
-table = showing.winners(everywhere, ["posterior", "predictor"])
-table["Rejecting at random"] = ranking(select(everywhere, measure="random"), ["posterior", "predictor"])
+table = showing.beside_their_winners(everywhere, BEST_AUARC, "auarc", digits=4)
+plain = ranking(select(everywhere, measure="random"), ["posterior", "predictor"])
+table["Rejecting at random"] = plain.rename(index=draw.title, level=0)
 page.table(
     table,
-    caption=f"The best measure and its mean AUARC, beside the plain accuracy. {showing.runs_on_each_set(everywhere)}",
+    caption="The best measure and its mean AUARC, our AUARC for the measure that wins in the paper, and the plain "
+    f"accuracy. {showing.runs_on_each_set(everywhere)}",
     source=on_all.source,
+    claims=["S16", "S17", "S18", "S19"],
 )
 
 # %% [markdown]
@@ -152,6 +156,21 @@ page.table(
 # three training sets, on CIFAR-100 within the noise. It is behind on Tiny-ImageNet, and three runs cannot say which has
 # the higher mean. When the ensemble's average predicts, TU(B/C2) and AU(C) are just ahead of the paper's TU(B/C3). With
 # Laplace and dropout, the winner always comes from row A.
+#
+# The paper also compares the three AUs, when the single model predicts.
+
+# %% tags=["hide-input"]
+single = select(everywhere, predictor="single", measure=["AU(A)", "AU(B)", "AU(C)"])
+page.table(
+    showing.crosstab(single, "posterior", "measure", digits=4).rename(index=draw.title).rename_axis(None),
+    caption=f"The single model's AUARC. {showing.over_sets(single)}",
+    source=on_all.source,
+    claims=["S20"],
+)
+
+# %% [markdown]
+# As in the paper, the single model's own entropy, AU(A), is the best of them under Laplace and dropout, and not in the
+# ensemble. That holds in every run. The intervals overlap only because all three rise and fall together.
 #
 # ## A closer look at CIFAR-10
 #

@@ -217,6 +217,7 @@ page.figure(
     alt="Three panels. With clean training, all four leads are negative. With ambiguous training, the lead on clean "
     "test digits stays negative, and those on ambiguous digits are near zero or, in four cases, clearly above it.",
     source=shown.source,
+    claims=["K13", "K14", "K15"],
 )
 
 # %% [markdown]
@@ -381,6 +382,7 @@ page.glue(with_ten=behind["clean", 10], gap_of_two=behind["filtered", 2], gap_of
 # On filtered ones its advantage shrinks from {glue:text}`gap_of_two:.3f` with two members to
 # {glue:text}`gap_of_ten:.3f` with ten, so a much larger ensemble might close the gap.
 #
+# (evidence-k16)=
 # **The bias of a small ensemble does not explain entropy's win.** Correcting it moves the AUROC of mutual information
 # by at most {glue:text}`moved:.3f`, in either panel. The correction scales the mean of every test set by nearly the
 # same factor, and a common factor changes no order. More likely, further members help by making the estimate less
@@ -615,6 +617,7 @@ page.table(
     caption="The AUROC of AU(C) minus that of EU(C2). In the second row, half of the training and test digits are "
     f"ambiguous. In the third, half of the training labels are random. {showing.error_bars(recorded)}",
     source=shown.source,
+    claims=["S50"],
 )
 
 # %% [markdown]

@@ -35,4 +35,6 @@
   filter("all");
   reveal();
   addEventListener("hashchange", reveal);
+  // A link to the present address changes no hash.
+  addEventListener("click", ({ target }) => target.closest("a")?.href === location.href && reveal());
 })();

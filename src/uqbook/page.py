@@ -6,7 +6,7 @@ Everything is plain HTML, so that a chapter looks alike in JupyterLab and on the
 import base64
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -53,14 +53,26 @@ class Page:
         if profile is not None:
             self.provenance = f"From {scale(str(profile))}. {self.provenance}"
 
-    def figure(self, fig: Figure, *, caption: str, alt: str, source: str | None = None) -> None:
-        """Show a figure and close it. `source` replaces the default provenance."""
-        _show(f'<figure class="uq-figure">{_image(fig, alt)}{self._caption(caption, source)}</figure>', alt)
+    def figure(
+        self, fig: Figure, *, caption: str, alt: str, source: str | None = None, claims: Sequence[str] = ()
+    ) -> None:
+        """Show a figure and close it. `source` replaces the default provenance. The cards of `claims` link here."""
+        inside = _anchors(claims) + _image(fig, alt) + self._caption(caption, source, claims)
+        _show(f'<figure class="uq-figure">{inside}</figure>', alt)
 
-    def table(self, frame: pd.DataFrame, *, caption: str, digits: int = 3, source: str | None = None) -> None:
+    def table(
+        self,
+        frame: pd.DataFrame,
+        *,
+        caption: str,
+        digits: int = 3,
+        source: str | None = None,
+        claims: Sequence[str] = (),
+    ) -> None:
         """Show a table. An index that only counts the rows is left out, and `source` adds a provenance line."""
         html = f'<div class="uq-scroll" tabindex="0">{_table(frame, digits)}</div>'
-        _show(f'<figure class="uq-table">{html}{self._caption(caption, source or "")}</figure>', frame.to_string())
+        inside = _anchors(claims) + html + self._caption(caption, source or "", claims)
+        _show(f'<figure class="uq-table">{inside}</figure>', frame.to_string())
 
     def glue(self, **values: object) -> None:
         """Offer numbers and words to the prose, which reads them with {glue:text}`name:.3f`."""
@@ -95,7 +107,9 @@ class Page:
         inside = _image(fig, alt) + (frames.frame(kind, alt, script) or script) + self._caption(caption, source)
         _show(f'<figure class="uq-figure" data-live="{kind}">{inside}</figure>', alt)
 
-    def _caption(self, caption: str, source: str | None) -> str:
+    def _caption(self, caption: str, source: str | None, claims: Sequence[str] = ()) -> str:
+        if claims:
+            caption += f" The evidence on {', '.join(claims)}."
         source = self.provenance if source is None else source
         line = f'<br><small class="uq-source">{escape(source)}</small>' if source else ""
         return f"<figcaption>{escape(caption)}{line}</figcaption>"
@@ -103,6 +117,11 @@ class Page:
 
 def _show(html: str, text: str) -> None:
     display({"text/html": html, "text/plain": text}, raw=True)
+
+
+def _anchors(claims: Sequence[str]) -> str:
+    """In lower case, like the ids that MyST gives to a labelled paragraph."""
+    return "".join(f'<span id="evidence-{escape(claim.lower())}"></span>' for claim in claims)
 
 
 def _image(fig: Figure, alt: str) -> str:

@@ -3,7 +3,18 @@ import pandas as pd
 import pytest
 
 from uqbook.evidence.claims.criteria import Comparison, combined
-from uqbook.evidence.claims.judging import best, estimate, evaluate, gap, lead, same_order, smallest_gap, spread, worst
+from uqbook.evidence.claims.judging import (
+    best,
+    estimate,
+    evaluate,
+    gap,
+    lead,
+    same_order,
+    sides,
+    smallest_gap,
+    spread,
+    worst,
+)
 from uqbook.evidence.intervals import Interval
 
 
@@ -64,6 +75,22 @@ def test_the_interval_of_a_lead_allows_for_picking_the_best(winners, rivals, ste
         found = estimate(pd.DataFrame((ours[:, :, None] - theirs[:, None]).reshape(3, -1), index, columns))
         misses += [found.low > 0, found.high < 0]
     assert misses.max() / trials < 0.025 + 0.02
+
+
+@pytest.mark.parametrize(
+    ("statistic", "expected"),
+    [
+        (lead(["a", "b"], ["c", "d"]), [("b", 0.8), ("c", 0.7)]),
+        (smallest_gap([("b", "c"), ("a", "d"), ("c", "d")]), [("a", 0.3), ("d", 0.4)]),
+        (spread(["d", "a", "b", "c"]), [("b", 0.8), ("a", 0.3)]),
+        (best(["a", "c", "d"]), [("c", 0.7)]),
+        (worst(["b", "d", "c"]), [("d", 0.4)]),
+        (gap({"measure": "a"}, {"measure": "c"}), [("", 0.3), ("", 0.7)]),
+    ],
+)
+def test_a_statistic_tells_the_sides_that_decide_it(statistic, expected):
+    rows = table(a=[0.2, 0.4], b=[0.9, 0.7], c=[0.5, 0.9], d=[0.4, 0.4])
+    assert sides(statistic(rows)) == [(name, pytest.approx(mean)) for name, mean in expected]
 
 
 def test_the_same_order_is_spearmans_correlation():

@@ -6,7 +6,6 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
-from docutils.nodes import make_id
 
 from uqbook.evidence import published, records, showing
 from uqbook.evidence.claims import REPEATED_RUNS, all_claims, counted, tally, verdicts
@@ -56,8 +55,27 @@ def test_a_winner_that_is_level_with_the_others_is_called_a_tie(judge, behind, t
     rows = like_the_paper()
     table = judge(cpu=rows.assign(value=0.8 - behind * (rows["measure"] == "EU(A3)")))
     assert table.loc["S09", "verdict"] == ("reproduced" if behind < 0 else "not reproduced")
-    assert ("A tie" in card(table, "S09")) == tie
+    assert ("A tie" in card(table, "S09")) == ("not reproduced, a tie" in card(table, "S09")) == tie
     assert ("a tie" in showing.claims_of("misclassification").set_index("id").loc["S09", "verdict"]) == tie
+
+
+def test_a_card_names_the_rival_and_gives_both_scores_from_the_runs_that_count(judge):
+    rows = like_the_paper()
+    rows = rows.assign(value=rows["measure"].map({"EU(A3)": 0.81, "AU(C)": 0.9}).fillna(0.6))
+    more = like_the_paper([3]).query("dataset == 'cifar10'").assign(value=0.5)
+    text = card(judge(cpu=pd.concat([rows, more])), "S09")
+    assert "over 2 runs), from 0.8100 for EU(A3) against 0.9000 for AU(C): not reproduced." in text
+
+
+def test_the_card_of_an_attack_sets_its_rate_of_success_beside_the_papers():
+    table = verdicts(["cpu"], "adversarial").set_index("id")
+    ours = records.described("adversarial").table.query(
+        "task == 'fgsm' and metric == 'success' and posterior == 'ensemble'"
+    )
+    theirs = sum(published.FOOLED[name] / published.ACCURACY[name] for name in published.FOOLED) / 4
+    rate = ours.groupby("dataset")["value"].mean().mean()
+    assert f"spoils {rate:.0%} of the right answers, and the paper's {theirs:.0%}" in card(table, "S33")
+    assert "spoils" not in card(table, "S35")
 
 
 def test_a_run_that_only_some_sets_have_changes_nothing(judge):
@@ -134,12 +152,12 @@ def test_a_card_keeps_text_as_text(judge):
     assert "a &lt;b" in cards(pd.DataFrame({"judged": [odd]}))
 
 
-def test_every_claim_points_to_a_place_in_its_chapter():
-    def places(chapter):
+def test_every_claim_is_marked_once_in_its_chapter():
+    def marked(chapter):
         text = (book_root() / "notebooks" / f"{chapter}.py").read_text(encoding="utf-8")
-        return [*re.findall(r"^# \((.+)\)=$", text, re.M), *map(make_id, re.findall(r"^# ##+ (.+)$", text, re.M))]
+        return [*re.findall(r'"([SK]\d\d)"', text), *map(str.upper, re.findall(r"^# \(evidence-(.+)\)=$", text, re.M))]
 
-    assert [(claim.id, claim.figure) for claim in all_claims() if claim.figure not in places(claim.chapter)] == []
+    assert [claim.id for claim in all_claims() if marked(claim.chapter).count(claim.id) != 1] == []
 
 
 def test_the_published_figures_meet_ours_whatever_our_network_and_our_svhn_are_called():

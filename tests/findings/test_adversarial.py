@@ -59,7 +59,8 @@ def test_the_papers_rate_of_success_is_matched_with_many_classes_but_not_on_cifa
     nearest = published.nearest_attack(all_sets("adversarial.strengths"))
     success = ranking(select(nearest, metric="success"), "dataset")
     excess = success - success.index.map(published.fgsm_success)
-    assert excess["cifar10"] > 0.05 and excess[["cifar100", "tiny-imagenet"]].abs().max() < 0.02
+    assert excess["cifar10"] > 0.05 and excess["svhn-part"] > 0.3
+    assert excess[["cifar100", "tiny-imagenet"]].abs().max() < 0.02
 
 
 def test_at_the_papers_strength_mutual_information_is_level_or_slightly_ahead_and_in_the_paper_behind(all_sets):

@@ -156,6 +156,19 @@ def test_only_the_longer_training_fits_better_and_the_papers_recipe_fits_worst(a
     assert fit.index[-2:].tolist() == ["base", "longer"] and fit.index[0] == "papers-recipe"
 
 
+@pytest.mark.parametrize("metric", ["training-accuracy", "accuracy"])
+def test_fit_and_accuracy_rise_with_the_length(arms, metric):
+    means = ranking(select(arms, factor=1, metric=metric), "arm")
+    assert means["shorter"] < means["base"] < means["longer"]
+
+
+@pytest.mark.parametrize("against", factors.AGAINST)
+def test_sharper_logits_shrink_the_lead_mostly_by_making_entropy_worse(arms, against):
+    means = ranking(select(arms, arm="base", metric="auroc", against=against), ["factor", "measure"]).unstack()
+    change = means.loc[factors.SHARPER] - means.loc[1]
+    assert -change["TU(B/C2)"] > abs(change["EU(C2)"])
+
+
 def test_the_resnet_has_about_half_the_weights_and_the_unchanged_arm_half_the_members():
     sizes = records.described("ood-detection.network").sizes
     usual, other = sizes["classifiers"]["network"], sizes["factors"]["factor-network"]["other-network"]["network"]
@@ -198,6 +211,9 @@ def test_three_changes_clearly_bring_the_order_nearer_to_the_papers_and_only_aga
     found = pd.concat([changes.reset_index(), factors.more_members(outcomes, rows("ood-detection.sharpness"))])
     nearer = select(found, metric=factors.AGREEMENT).query("low > 0")
     assert set(nearer["against"]) == {"cifar100"}
+    assert select(found, metric=factors.AGREEMENT, against="svhn")["value"].max() < 0
+    leads = ranking(select(outcomes, metric=factors.LEAD, factor=1, against="svhn"), "arm")
+    assert leads["longer"] < leads["base"] / 2
     assert set(nearer["change"]) == {"Sharper logits", "Longer training", "More members"}
 
 

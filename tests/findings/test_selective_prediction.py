@@ -1,6 +1,6 @@
 import pytest
 
-from uqbook.evidence.intervals import difference, ranking, summarise
+from uqbook.evidence.intervals import complete_runs, difference, ranking, summarise
 
 
 def test_rejecting_at_all_matters_far_more_than_the_measure(rows):
@@ -70,3 +70,9 @@ def test_for_the_average_two_entropies_are_level_and_ahead_of_the_papers_winner_
         ahead = difference(rows, measure, "TU(B/C3)")
         assert summarise(ahead, "metric")["low"].item() > 0
         assert summarise(ahead, "dataset").set_index("dataset")["low"]["cifar100"] > 0.001
+
+
+def test_in_each_run_the_single_models_entropy_is_the_best_au_but_not_in_the_ensemble(all_sets):
+    rows = complete_runs(all_sets("selective-prediction", predictor="single", measure=["AU(A)", "AU(B)", "AU(C)"]))
+    best = ranking(rows, ["posterior", "run", "measure"]).unstack().idxmax(axis=1)
+    assert "AU(A)" not in set(best["ensemble"]) and set(best.drop("ensemble")) == {"AU(A)"}

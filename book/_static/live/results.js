@@ -16,6 +16,7 @@ Live.mount("results", (card, data) => {
   };
   const controls = add(card, "uq-controls");
   const selects = Object.entries(names).map(([column, name]) => [column, Live.select(controls, name, draw)]);
+  const title = add(card, "uq-identity"); // A closed menu cuts a long choice short.
   const chart = add(card, "uq-plot uq-tall");
   const note = add(card, "uq-hint");
   note.setAttribute("aria-live", "polite");
@@ -53,7 +54,11 @@ Live.mount("results", (card, data) => {
       xaxis: { title: { text: rows[0].metric ?? "AUROC" } },
       yaxis: { type: "category", range: [rows.length - 0.5, -0.5], dtick: 1, categoryorder: "array", categoryarray: points.y },
     });
-    note.textContent = published ? "Open circles are the figures published for ResNet-18." : "No published figure matches this setting.";
+    title.textContent = selects
+      .filter(([, select]) => select.value)
+      .map(([column, select]) => `${names[column]}: ${select.value}`)
+      .join(" · ");
+    note.textContent = published ? "Open circles are the figures published for ResNet-18." : "This chart has no published figures. A claim's card may quote some.";
     const numbers = ["ours", "low", "high", "published"];
     Live.table(table, ["", ...numbers], rows.map((row) => [row.measure, ...numbers.map((name) => number(row[name]))]));
   }

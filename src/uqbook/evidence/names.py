@@ -15,6 +15,7 @@ NAMES = {
     "dropout": "Dropout",
     "lenet": "LeNet",
     "mlp": "MLP",
+    "small-cnn": "Small CNN",
     "vgg16": "VGG-16",
     "resnet18": "ResNet-18",
     "whitened-resnet": "Small whitened ResNet",

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from uqbook.evidence import published
-from uqbook.evidence.claims import Judged, at_other_profiles, verdicts
+from uqbook.evidence.claims import Judged, at_other_profiles, judging, verdicts
 from uqbook.evidence.claims.cards import ON_THEIR_FIGURES
-from uqbook.evidence.intervals import ranking, select, summarise
+from uqbook.evidence.intervals import select, summarise
 from uqbook.evidence.names import display_name
 
 
@@ -74,9 +74,10 @@ def same_order(both: pd.DataFrame) -> pd.Series:
 
 
 def order_by_metric(table: pd.DataFrame) -> pd.Series:
-    """The rank correlation, over an ensemble's measures, of each metric's means with the AUROC's."""
-    means = ranking(select(table, posterior="ensemble"), ["measure", "metric"]).unstack()
-    return means.corr("spearman")["auroc"].drop("auroc")
+    """The rank correlation, over an ensemble's measures, of each metric with the AUROC: the mean over the runs."""
+    orders = {name: judging.same_order({"metric": "auroc"}, {"metric": name}) for name in ["aupr", "fpr95"]}
+    rows = select(table, posterior="ensemble")
+    return pd.Series({name: judging.evaluate(order, rows).value for name, order in orders.items()})
 
 
 def over_sets(table: pd.DataFrame) -> str:
@@ -124,13 +125,27 @@ def _not_counted(judged: Judged, earlier: bool) -> str | None:
     return evidence.verdict + " on CIFAR-10" * evidence.cifar10_only
 
 
-def winners(table: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+def winners(table: pd.DataFrame, by: list[str], digits: int = 3) -> pd.DataFrame:
     """The best measure and its score in each group, with a column for each metric. Ties go to the first listed."""
     means = summarise(table, [*by, "metric", "measure"]).dropna(subset="value")
     merit = means["value"].where(means["metric"] != "fpr95", -means["value"])
     best = means.loc[merit.groupby([means[column] for column in [*by, "metric"]], sort=False).idxmax()]
-    cells = best.assign(value=best["measure"] + best["value"].map(" {:.3f}".format), metric=best["metric"].str.upper())
+    score = best["value"].map(lambda value: f" {value:.{digits}f}")
+    cells = best.assign(value=best["measure"] + score, metric=best["metric"].str.upper())
     return cells.pivot_table("value", by, "metric", aggfunc="first", sort=False).rename_axis(columns=None)
+
+
+def beside_their_winners(
+    table: pd.DataFrame, theirs: dict[tuple[str, str], str], metric: str, digits: int = 3
+) -> pd.DataFrame:
+    """`winners` by posterior and predictor, and our score for the measure that wins in the paper."""
+    by = ["posterior", "predictor"]
+    named = pd.DataFrame(
+        [(*cell, measure, metric) for cell, measure in theirs.items()], columns=[*by, "measure", "metric"]
+    )
+    found = winners(table, by, digits)
+    found.insert(1, "The paper's winner", winners(table.merge(named), by, digits)[metric.upper()])
+    return found.rename(index=display_name, level=0).rename_axis([None, None])
 
 
 def setups(profiles: dict[str, dict[str, Any]]) -> pd.DataFrame:

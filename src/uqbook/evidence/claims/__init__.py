@@ -13,7 +13,7 @@ import pandas as pd
 from uqbook.evidence import published, records
 from uqbook.evidence.claims.criteria import TALLIED, Claim, Verdict
 from uqbook.evidence.claims.findings import Finding, findings, published_findings, rows_of, verdict_of
-from uqbook.evidence.intervals import Interval
+from uqbook.evidence.intervals import Interval, select
 
 COLUMNS = ["id", "paper", "claim", "profile", "published", "ours", "verdict"]
 COLUMNS += ["published_verdict", "criteria", "not_counted"]
@@ -65,8 +65,7 @@ class Judged:
     def is_tie(self) -> bool:
         """Whether it is not reproduced, but only by differences that are too small to matter."""
         found = self.evidence.ours if self.evidence and self.verdict == "not reproduced" else []
-        failed = [each for each in found if each.verdict == "not reproduced"]
-        ties = [each.comparison.reference == 0 and each.comparison.inside_margin(each.found) for each in failed]
+        ties = [each.comparison.is_tie(each.found) for each in found if each.verdict == "not reproduced"]
         return bool(ties) and all(ties)
 
     @property
@@ -143,6 +142,12 @@ def _caveats(claim: Claim, record: records.Record) -> list[str]:
         caveats.append("The paper also has LSUN as an OOD set, and these runs do not.")
     if claim.chapter == "distribution-shift" and not official_corruptions(record):
         caveats.append("Our own corruptions stand in for CIFAR-10-C.")
+    if "FGSM" in claim.statement and len(success := rows.query("task == 'fgsm' and metric == 'success'")):
+        ours = select(success, posterior="ensemble").groupby("dataset")["value"].mean()
+        theirs = pd.Series(ours.index.map(published.fgsm_success))
+        caveats.append(
+            f"Our attack spoils {ours.mean():.0%} of the right answers, and the paper's {theirs.mean():.0%}."
+        )
     return caveats
 
 

@@ -54,14 +54,14 @@ def _last(losers: Sequence[str], posterior: str, aside: Sequence[str] = ()) -> C
 
 
 def _claim(number: int, statement: str, dataset: str, *comparisons: Comparison) -> Claim:
-    about: dict[str, Any] = {"table": "active-learning", "figure": "the-recorded-run", "sets": [dataset]}
+    about: dict[str, Any] = {"table": "active-learning", "sets": [dataset]}
     return Claim(f"S{number}", "Appendix B.7", statement, comparisons, scope=display_name(dataset), **about)
 
 
 CLAIMS = [
     _claim(
         40,
-        "Acquiring digits by EU(C2), the mutual information, ends with the highest accuracy.",
+        "Choosing which digits to label by EU(C2), the mutual information, ends with the highest accuracy.",
         "mnist",
         *(
             _compare("EU(C2) minus the best other measure", lead(TRIED[:1], TRIED[1:]), kind, LAST)
@@ -70,7 +70,7 @@ CLAIMS = [
     ),
     _claim(
         41,
-        "TU(B/C2) and TU(B/C3) acquire digits as well as EU(C2).",
+        "TU(B/C2) and TU(B/C3) choose which digits to label as well as EU(C2) does.",
         "mnist",
         *(
             _minus(name, "EU(C2)", kind, LATE, claimed="equal", margin=SIMILAR)
@@ -80,22 +80,29 @@ CLAIMS = [
     ),
     _claim(
         42,
-        "EU(B3) and EU(C3) are the worst measures for acquiring digits, AU(C) under dropout aside.",
+        "EU(B3) and EU(C3) are the worst at choosing which digits to label, AU(C) under dropout aside.",
         "mnist",
         _last(REVERSE, "ensemble"),
         _last(REVERSE, "dropout", aside=["AU(C)"]),
     ),
-    _claim(43, "With an ensemble, AU(C) acquires digits well.", "mnist", _minus("AU(C)", "random", "ensemble", LATE)),
-    _claim(44, "With dropout, AU(C) is the worst measure for acquiring digits.", "mnist", _last(["AU(C)"], "dropout")),
+    _claim(
+        43,
+        "With an ensemble, AU(C) chooses well which digits to label.",
+        "mnist",
+        _minus("AU(C)", "random", "ensemble", LATE),
+    ),
+    _claim(
+        44, "With dropout, AU(C) is the worst at choosing which digits to label.", "mnist", _last(["AU(C)"], "dropout")
+    ),
     _claim(
         45,
-        "Up to about 100 labelled digits, random acquisition beats every measure.",
+        "Up to about 100 labelled digits, choosing them at random beats every measure.",
         "mnist",
         *(_compare("random minus the best measure", lead(["random"], TRIED), kind, EARLY) for kind in POSTERIORS),
     ),
     _claim(
         46,
-        "With dropout, no measure clearly beats random acquisition of clothes.",
+        "With dropout, no measure clearly beats chance at choosing which clothes to label.",
         "fashion-mnist",
         _compare(
             "the best measure minus random",
@@ -108,13 +115,13 @@ CLAIMS = [
     ),
     _claim(
         47,
-        "With an ensemble, EU(C2), TU(B/C2) and AU(C) acquire clothes well.",
+        "With an ensemble, EU(C2), TU(B/C2) and AU(C) choose well which clothes to label.",
         "fashion-mnist",
         *(_minus(name, "random", "ensemble", THROUGHOUT) for name in ["EU(C2)", "TU(B/C2)", "AU(C)"]),
     ),
     _claim(
         48,
-        "With an ensemble, EU(B3) and EU(C3) are the worst measures for acquiring clothes.",
+        "With an ensemble, EU(B3) and EU(C3) are the worst at choosing which clothes to label.",
         "fashion-mnist",
         _last(REVERSE, "ensemble"),
     ),

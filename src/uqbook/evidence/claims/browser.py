@@ -26,7 +26,7 @@ TASKS = {
     "pgd": "PGD attack",
     "pgd-flipped": "PGD attack, flagged by low uncertainty",
     "active-learning": "Active learning",
-    "ood-ambiguous": "Dirty-MNIST",
+    "ood-ambiguous": "Softmax entropy on ambiguous digits",
     "entropy-spread": "The spread of softmax entropy",
     "line": "Networks on a line",
     "ood-noise": "OOD detection with noisy digits",
@@ -98,8 +98,11 @@ def _contest(record: records.Record) -> pd.DataFrame:
     )
     rows = rows[rows["epochs"] == PRIMARY["epochs"]]
     corrected = rows["estimator"].map({"plain": "", "corrected": ", bias corrected"})
-    setting = "Training " + rows["training"] + ", test " + rows["test"] + rows["members"].map(", {} members".format)
-    return rows.assign(dataset="Digits", setting=setting + corrected)
+    test = rows["test"].map({"clean": "tested on clean digits", "filtered": "tested on ambiguous digits"})
+    return rows.assign(
+        dataset=rows["training"].map({"clean": "mnist", "filtered": "dirty-mnist"}),
+        setting=rows["members"].map("{} members, ".format) + test + corrected,
+    )
 
 
 def _as_it_is(record: records.Record) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from uqbook.evidence.claims.criteria import TALLIED
 from uqbook.evidence.claims.findings import Finding, verdict_of
+from uqbook.evidence.names import display_name
 
 # The paper cannot "reproduce" itself, so its own figures get other words.
 ON_THEIR_FIGURES = {
@@ -22,7 +23,8 @@ FILTER = f'<div class="uq-filter" role="group" aria-label="Verdict" data-verdict
 TEMPLATE = """
 {% macro paper(findings, comparison, where) %}
 {% for finding in findings if finding.comparison is sameas comparison %}
-<li>The paper's{{ where }}: {{ finding.found.value | number }}: <b>{{ [finding] | theirs }}</b>.</li>
+<li>The paper's{{ where }}: {{ finding.found.value | number }}{{ finding | sides }}:
+<b>{{ [finding] | theirs }}</b>.</li>
 {% endfor %}
 {% endmacro %}
 {% for each in judged %}
@@ -38,8 +40,7 @@ TEMPLATE = """
 </span></summary>
 <p>{{ claim.paper }}, {{ claim.section }}. {{ claim.published }}</p>
 {% if verdict == "proved" %}
-<p>This is a theorem, so no experiment can count for it. <a href="{{ claim.chapter }}.html#{{ claim.figure }}">See the
-proof</a>.</p>
+<p>This is a theorem, so no experiment can count for it. <a href="{{ claim.link }}">See the proof</a>.</p>
 {% else %}
 <p>The data: {{ claim.scope }}.
 {% if not evidence %}
@@ -55,13 +56,14 @@ No recorded run has all of it, so our numbers below do not count.
 
 {{ evidence.caveats | join(" ") }}
 {% endif %}
-<a href="{{ claim.chapter }}.html#{{ claim.figure }}">See the figure</a>.</p>
+<a href="{{ claim.link }}">See the evidence</a>.</p>
 <ul>
 {% for comparison in claim.comparisons %}
 <li>{{ comparison.words }}. The claim needs this {{ comparison.needs }}.
 <ul>
 {% for finding in (evidence.ours if evidence else []) if finding.comparison is sameas comparison %}
-<li>Ours{{ finding.case and ", " + finding.case }}: {{ finding | numbers }}: <b>{{ finding.verdict }}</b>.</li>
+<li>Ours{{ finding.case and ", " + finding.case }}: {{ finding | numbers }}{{ finding | sides }}:
+<b>{{ finding.verdict }}</b>{{ ", a tie" if comparison.is_tie(finding.found) }}.</li>
 {% endfor %}
 {% if evidence and evidence.cifar10_only %}{{ paper(evidence.theirs, comparison, ", on CIFAR-10") }}{% endif %}
 {{ paper(each.theirs, comparison, ", on all four sets") }}
@@ -76,7 +78,7 @@ No recorded run has all of it, so our numbers below do not count.
 
 def cards(verdicts: pd.DataFrame) -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True)
-    environment.filters |= {"number": _number, "numbers": _numbers, "theirs": _theirs}
+    environment.filters |= {"number": _number, "numbers": _numbers, "sides": _sides, "theirs": _theirs}
     return environment.from_string(TEMPLATE).render(judged=verdicts["judged"])
 
 
@@ -85,7 +87,14 @@ def _theirs(findings: list[Finding]) -> str:
 
 
 def _number(value: float) -> str:
-    return f"{value:.4f}".replace("-", "\N{MINUS SIGN}")
+    return f"{value:z.4f}".replace("-", "\N{MINUS SIGN}")
+
+
+def _sides(finding: Finding) -> str:
+    if len(finding.sides) == 1:
+        return f", for {finding.sides[0][0]}"
+    parts = [_number(mean) + f" for {display_name(name)}" * bool(name) for name, mean in finding.sides]
+    return f", from {' against '.join(parts)}" if parts else ""
 
 
 def _numbers(finding: Finding) -> str:

@@ -33,6 +33,10 @@ class Comparison:
     def inside_margin(self, found: Interval) -> bool:
         return -self.margin < found.low - self.reference and found.high - self.reference < self.margin
 
+    def is_tie(self, found: Interval) -> bool:
+        """Whether a claimed difference fails by too little to matter."""
+        return self.reference == 0 and self.inside_margin(found) and self.verdict(found) == "not reproduced"
+
     def verdict(self, found: Interval) -> Verdict:
         low, high, inside = found.low - self.reference, found.high - self.reference, self.inside_margin(found)
         shown, refuted = {
@@ -64,7 +68,6 @@ class Claim:
     _: KW_ONLY
     table: str
     scope: str  # the data that the comparisons use, such as "CIFAR-10 against SVHN"
-    figure: str  # the label or heading, in the table's chapter, under which the evidence is drawn
     sets: Sequence[str] = ()  # the training sets that it needs, by the paper's names
     rows: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table  # the part of the table that it is about
     each: str = ""  # a column, for each value of which all the comparisons are made
@@ -77,6 +80,11 @@ class Claim:
     @property
     def chapter(self) -> str:
         return self.table.partition(".")[0]
+
+    @property
+    def link(self) -> str:
+        """Where its chapter marks the evidence, or the proof."""
+        return f"{self.chapter}.html#evidence-{self.id.lower()}"
 
 
 def as_expectations(comparisons: Sequence[Comparison], table: pd.DataFrame) -> pd.DataFrame:

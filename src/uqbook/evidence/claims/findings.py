@@ -8,7 +8,7 @@ import pandas as pd
 
 from uqbook.evidence import published
 from uqbook.evidence.claims.criteria import Claim, Comparison, Verdict, combined
-from uqbook.evidence.claims.judging import estimate
+from uqbook.evidence.claims.judging import Sides, estimate, sides
 from uqbook.evidence.intervals import Interval, MissingError, select
 from uqbook.evidence.names import display_name
 
@@ -20,6 +20,7 @@ class Finding:
     found: Interval
     runs: int
     verdict: Verdict
+    sides: Sides
 
 
 def findings(claim: Claim, table: pd.DataFrame) -> list[Finding]:
@@ -65,7 +66,7 @@ def _find(comparison: Comparison, case: str, rows: pd.DataFrame) -> Finding:
     values = comparison.statistic(rows)
     runs = values.dropna().index.get_level_values("run").nunique()
     found = estimate(values, comparison.within)
-    return Finding(comparison, case, found, runs, comparison.verdict(found))
+    return Finding(comparison, case, found, runs, comparison.verdict(found), sides(values))
 
 
 def _case(claim: Claim, name: object) -> str:

@@ -3,6 +3,9 @@
 A statistic such as "the best of these" does not pick its winner. It returns a *contest*: a frame whose columns are
 the candidates, in two levels. Its value is the largest, over the first level, of the smallest over the second.
 `evaluate` does the picking, and gives an interval that allows for it.
+
+A reader also wants to know who won, and with what score. So a difference keeps its two sides in `attrs`, and a
+contest those of each column.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -15,6 +18,7 @@ import pandas as pd
 from uqbook.evidence.intervals import ANY, Interval, Range, bounds, interval, replicates, select
 
 Where = dict[str, Any]
+Sides = list[tuple[str, float]]  # names, which may be empty, and means
 Statistic = Callable[[pd.DataFrame], pd.Series | pd.DataFrame]
 
 
@@ -37,6 +41,15 @@ def estimate(values: pd.Series | pd.DataFrame, within: Range = ANY) -> Interval:
     return Interval(*np.reshape([value, low, high], (3, outer, inner)).min(axis=2).max(axis=1).tolist())
 
 
+def sides(values: pd.Series | pd.DataFrame) -> Sides:
+    """What a statistic's value was made of. Of a contest, that is the column that decides it."""
+    if isinstance(values, pd.Series):
+        return values.attrs.get("sides", [])
+    means = _means(values).reshape(values.columns.get_level_values(0).nunique(), -1)
+    row = means.min(axis=1).argmax()
+    return values.attrs["sides"][row * means.shape[1] + means[row].argmin()]
+
+
 def level(**where: Any) -> Statistic:
     """The mean over the selected rows."""
     return lambda table: replicates(select(table, **where))
@@ -44,7 +57,14 @@ def level(**where: Any) -> Statistic:
 
 def minus(first: Statistic, second: Statistic, *, times: float = 1) -> Statistic:
     """One plain statistic minus (a multiple of) another, paired by run and resample."""
-    return lambda table: first(table) - times * second(table)
+
+    def statistic(table: pd.DataFrame) -> pd.Series:
+        both = pd.DataFrame({"first": first(table), "second": times * second(table)})
+        values = both["first"] - both["second"]
+        values.attrs["sides"] = [("", mean) for mean in _means(both).tolist()]
+        return values
+
+    return statistic
 
 
 def gap(first: Where, second: Where, **where: Any) -> Statistic:
@@ -69,12 +89,12 @@ def spread(names: Sequence[str], over: str = "measure", **where: Any) -> Statist
 
 def best(names: Sequence[str], **where: Any) -> Statistic:
     """The value of the best of these measures."""
-    return lambda table: pd.concat({(name, ""): level(measure=name, **where)(table) for name in names}, axis=1)
+    return _levels({(name, ""): name for name in names}, where)
 
 
 def worst(names: Sequence[str], **where: Any) -> Statistic:
     """The value of the worst of these measures."""
-    return lambda table: pd.concat({("", name): level(measure=name, **where)(table) for name in names}, axis=1)
+    return _levels({("", name): name for name in names}, where)
 
 
 def same_order(first: Where, second: Where, **where: Any) -> Statistic:
@@ -92,12 +112,27 @@ def _columns(rows: pd.DataFrame, over: str) -> pd.DataFrame:
     return replicates(rows, [over]).unstack(over)
 
 
+def _means(values: pd.DataFrame) -> np.ndarray:
+    return bounds(values, ANY)[0]
+
+
+def _levels(columns: dict[tuple[str, str], str], where: Where) -> Statistic:
+    def statistic(table: pd.DataFrame) -> pd.DataFrame:
+        values = pd.concat({key: level(measure=name, **where)(table) for key, name in columns.items()}, axis=1)
+        values.attrs["sides"] = [[side] for side in zip(columns.values(), _means(values).tolist(), strict=True)]
+        return values
+
+    return statistic
+
+
 def _contest(grid: Sequence[Sequence[tuple[str, str]]], over: str, where: Where) -> Statistic:
     names = sorted({name for row in grid for pair in row for name in pair})
 
     def statistic(table: pd.DataFrame) -> pd.DataFrame:
         means = _columns(select(table, **where, **{over: names}), over)
         gaps = {(i, j): means[a] - means[b] for i, row in enumerate(grid) for j, (a, b) in enumerate(row)}
-        return pd.DataFrame(gaps)
+        values, mean = pd.DataFrame(gaps), dict(zip(means.columns, _means(means).tolist(), strict=True))
+        values.attrs["sides"] = [[(name, mean[name]) for name in pair] for row in grid for pair in row]
+        return values
 
     return statistic

@@ -32,18 +32,15 @@ def wide_if_run(table: pd.DataFrame) -> pd.DataFrame:
 
 DIGITS, CURATED = "Dirty-MNIST against Fashion-MNIST", "MNIST against Fashion-MNIST"
 About = dict[str, Any]
-FIGURE_1: About = {"table": "dirty-mnist", "figure": "the-recorded-run", "scope": DIGITS, "each": "architecture"}
+FIGURE_1: About = {"table": "dirty-mnist", "scope": DIGITS, "each": "architecture"}
 PHOTOS: About = {
     "table": "one-softmax",
     "scope": "CIFAR-10 against SVHN",
     "sets": ["cifar10"],
     "each": "architecture",
 }
-SEEDS, SPREAD, BOUND = (
-    PHOTOS | {"figure": figure, "rows": wide_if_run}
-    for figure in ("one-softmax-seeds", "can-a-dirichlet-predict-the-spread", "one-softmax-bound")
-)
-CONTEST: About = {"table": "which-paper.primary", "figure": "which-paper-ambiguity", "scope": DIGITS}
+WIDE_RESNET = PHOTOS | {"rows": wide_if_run}
+CONTEST: About = {"table": "which-paper.primary", "scope": DIGITS}
 VARIANCE: About = {"margin": 0.01, "within": ANY}  # in squared nats
 NATS: About = {"reference": 0.1, "margin": 0.01, "within": ANY}  # "high" is more than 0.1 nats higher
 
@@ -113,7 +110,7 @@ claim(
         margin=0.01,
         within=POSITIVE,
     ),
-    **SEEDS,
+    **WIDE_RESNET,
 )
 claim(
     5,
@@ -125,7 +122,6 @@ claim(
         **VARIANCE,
     ),
     **PHOTOS,
-    figure="one-softmax-seeds",
 )
 claim(
     6,
@@ -134,7 +130,6 @@ claim(
     "one with more mutual information.",
     table="one-softmax",
     scope="any ensemble",
-    figure="one-softmax-proposition",
 )
 claim(
     7,
@@ -148,21 +143,21 @@ claim(
         )
         for end in ("lowest", "highest")
     ),
-    **SPREAD,
+    **WIDE_RESNET,
 )
 claim(
     8,
     "Figure 3b",
-    "The fitted Dirichlet's variance is a lower bound, with few violations.",
+    "A Dirichlet fitted to the members gives a lower bound on the variance of their entropies, with few violations.",
     Comparison(
         "The share of OOD inputs that violate it", level(metric="violations"), "equal", margin=0.05, within=SHARE
     ),
-    **BOUND,
+    **WIDE_RESNET,
 )
 claim(
     9,
     "Figure 3c",
-    "The violations of the Dirichlet's bound are a matter of numerical precision.",
+    "The violations of the Dirichlet's bound on the variance of entropy are a matter of numerical precision.",
     Comparison(
         "The share of violations that miss the bound by under 1%",
         level(metric="slight violations"),
@@ -170,12 +165,12 @@ claim(
         margin=0.05,
         within=SHARE,
     ),
-    **BOUND,
+    **WIDE_RESNET,
 )
 claim(
     10,
     "Figure 4",
-    "Entropies drawn from the fitted Dirichlets are distributed like the members' own.",
+    "Entropies drawn from Dirichlets fitted to the members are distributed like the members' own.",
     Comparison(
         "The share of the two histograms that does not overlap",
         level(metric="total variation"),
@@ -184,7 +179,6 @@ claim(
         within=SHARE,
     ),
     **PHOTOS,
-    figure="one-softmax-bound",
 )
 claim(
     11,
@@ -192,7 +186,7 @@ claim(
     "Most OOD inputs have about 0.5 nats of mutual information, and an entropy variance of about 0.15.",
     Comparison("The median mutual information", level(metric="median information"), "equal", 0.5, 0.15, POSITIVE),
     Comparison("The median variance", level(metric="median variance"), "equal", 0.15, 0.05, POSITIVE),
-    **SPREAD,
+    **WIDE_RESNET,
     published="The paper reads 0.5 and 0.15 off its Figure 3a.",
 )
 claim(
@@ -211,7 +205,6 @@ claim(
     higher("Entropy at ambiguous labels minus that at clear ones", ENTROPY, "ambiguous", "clear"),
     table="one-softmax.line",
     scope="two classes on a line, in nats",
-    figure="one-softmax-line",
 )
 claim(
     13,
@@ -234,7 +227,12 @@ claim(
     "Ambiguous inputs cost an ensemble's predictive entropy more than its mutual information.",
     Comparison(
         "The AUROC that entropy loses from clean to ambiguous test digits, minus what mutual information loses",
-        minus(*(ahead(INFORMATION, ENTROPY, DIRTY_CELL | {"test": test}) for test in ("filtered", "clean"))),
+        minus(
+            *(
+                gap({"test": "clean"}, {"test": "filtered"}, measure=name, **DIRTY_CELL)
+                for name in (ENTROPY, INFORMATION)
+            )
+        ),
     ),
     **CONTEST,
 )
@@ -244,7 +242,8 @@ claim(
     "Footnote 3",
     "Predictive entropy wins on curated data because an ensemble underestimates mutual information.",
     Comparison(
-        "With ten members: entropy's lead in AUROC once the bias is corrected, minus half of its lead before",
+        "Then correcting the bias should at least halve entropy's lead in AUROC. With ten members: that lead after the "
+        "correction, minus half of the lead before",
         minus(
             *(ahead(ENTROPY, INFORMATION, TEN_MEMBERS | {"estimator": kind}) for kind in ("corrected", "plain")),
             times=0.5,
@@ -254,7 +253,6 @@ claim(
     ),
     table="which-paper.contest",
     scope=CURATED,
-    figure="which-paper-size",
 )
 CLAIMS.append(
     Claim(
@@ -272,7 +270,6 @@ CLAIMS.append(
             }.items()
         ],
         table="which-paper",
-        figure="which-paper-guess",
         scope="digits against Fashion-MNIST, the mean over the three posteriors",
         published="The paper offers this as a hypothesis, and does not test it.",
     )

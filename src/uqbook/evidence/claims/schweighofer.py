@@ -23,14 +23,13 @@ FOUR_SETS = ["cifar10", "cifar100", "svhn", "tiny-imagenet"]
 SIMILAR = 0.01  # what still counts as equal, in accuracy or AUROC
 NATS = 0.01  # the margin of an NLL or an entropy
 AUARC = 0.001  # AUARCs lie several times closer together than AUROCs do
-ACROSS, ARCHITECTURES = "across-the-training-sets", "other-architectures"
 
 CLAIMS: list[Claim] = []
 
 
 def claim(number: int, section: str, statement: str, *comparisons: Comparison, **about: Any) -> None:
     """Unless it says otherwise, a statement is about the paper's four training sets."""
-    usual: dict[str, Any] = {"sets": FOUR_SETS, "scope": "the mean over the four training sets", "figure": ACROSS}
+    usual: dict[str, Any] = {"sets": FOUR_SETS, "scope": "the mean over the four training sets"}
     place = f"Appendix {section}" if section.startswith("B") else f"Section {section}"
     CLAIMS.append(Claim(f"S{number:02d}", place, statement, comparisons, **usual | about))
 
@@ -75,7 +74,6 @@ def all_alike(**where: Any) -> Comparison:
 # Posterior samples
 
 SAMPLES = "posterior-samples"
-QUALITY: dict[str, Any] = {"table": SAMPLES, "figure": "the-recorded-networks"}
 MODELS = {"single": "the single model", "average": "the average model", "sampled": "a sampled model"}
 
 
@@ -94,7 +92,7 @@ claim(
     "An ensemble's average has a lower NLL and a higher accuracy than its members, on every data set.",
     quality("nll", "sampled", "average", "ensemble"),
     quality("accuracy", "average", "sampled", "ensemble"),
-    **QUALITY,
+    table=SAMPLES,
     scope="each of the four training sets",
     each="dataset",
 )
@@ -103,28 +101,28 @@ claim(
     "5.1",
     "Laplace and dropout samples have a higher NLL than the single and the average model.",
     *(quality("nll", "sampled", other, posterior) for posterior in LOCAL for other in ("single", "average")),
-    **QUALITY,
+    table=SAMPLES,
 )
 claim(
     3,
     "5.1",
     "Laplace and dropout samples are less accurate than the single model.",
     *(quality("accuracy", "single", "sampled", posterior) for posterior in LOCAL),
-    **QUALITY,
+    table=SAMPLES,
 )
 claim(
     4,
     "5.1",
     "With dropout, the single and the average model are about as accurate.",
     quality("accuracy", "single", "average", "dropout", claimed="equal", margin=SIMILAR),
-    **QUALITY,
+    table=SAMPLES,
 )
 claim(
     5,
     "5.1",
     "With Laplace, the single model is more accurate than the average.",
     quality("accuracy", "single", "average", "laplace"),
-    **QUALITY,
+    table=SAMPLES,
 )
 claim(
     6,
@@ -132,7 +130,7 @@ claim(
     "With ten classes, the three posteriors give similar AU(C) and EU(C2).",
     *(
         Comparison(
-            f"The mean {name}, as a share of its bound: the highest posterior's minus the lowest's",
+            f"The mean {name}, as a share of log K for K classes: the highest posterior's minus the lowest's",
             spread(POSTERIORS, "posterior", measure=name, metric="normalised-mean"),
             "equal",
             margin=0.05,
@@ -140,7 +138,7 @@ claim(
         )
         for name in ("AU(C)", "EU(C2)")
     ),
-    **QUALITY,
+    table=SAMPLES,
     scope="CIFAR-10 and SVHN, each by itself",
     sets=["cifar10", "svhn"],
     each="dataset",
@@ -150,10 +148,10 @@ claim(
     "5.1",
     "With many classes, Laplace gives more EU than the other posteriors.",
     Comparison(
-        "The mean EU(C2), as a share of its bound: Laplace's minus the highest other",
+        "The mean EU(C2), as a share of log K for K classes: Laplace's minus the highest other",
         lead(["laplace"], ["ensemble", "dropout"], "posterior", measure="EU(C2)", metric="normalised-mean"),
     ),
-    **QUALITY,
+    table=SAMPLES,
     scope="CIFAR-100 and Tiny-ImageNet, each by itself",
     sets=["cifar100", "tiny-imagenet"],
     each="dataset",
@@ -170,13 +168,17 @@ claim(
         for better, worse in zip(["resnet18", "densenet169"], OTHER_NETWORKS, strict=True)
     ),
     table=f"{SAMPLES}.architectures",
-    figure=ARCHITECTURES,
 )
 
 # Misclassification
 
 ERRORS = "misclassification"
-for number, predictor, measure in [(9, "single", "EU(A3)"), (10, "average", "TU(B/C3)"), (11, "sampled", "TU(B/C3)")]:
+ROW_A = {"laplace": "TU(A3)", "dropout": "TU(A2)"}
+# The paper's winners, by posterior and predictor.
+BEST_AT_ERRORS = {("ensemble", name): "EU(A3)" if name == "single" else "TU(B/C3)" for name in PREDICTORS}
+BEST_AT_ERRORS |= {(posterior, name): ROW_A[posterior] for posterior in LOCAL for name in PREDICTORS}
+for number, predictor in [(9, "single"), (10, "average"), (11, "sampled")]:
+    measure = BEST_AT_ERRORS["ensemble", predictor]
     claim(
         number,
         "5.2",
@@ -184,7 +186,8 @@ for number, predictor, measure in [(9, "single", "EU(A3)"), (10, "average", "TU(
         wins([measure], task=ERRORS, posterior="ensemble", predictor=predictor),
         table=ERRORS,
     )
-for number, posterior, named, measure in [(12, "laplace", "Laplace", "TU(A3)"), (13, "dropout", "dropout", "TU(A2)")]:
+for number, posterior, named in [(12, "laplace", "Laplace"), (13, "dropout", "dropout")]:
+    measure = ROW_A[posterior]
     claim(
         number,
         "5.2",
@@ -217,13 +220,15 @@ claim(
     ),
     table=f"{ERRORS}.architectures",
     scope="the mean over the four training sets and the three predictors",
-    figure=ARCHITECTURES,
 )
 
 # Selective prediction
 
 SELECTIVE = "selective-prediction"
-for number, predictor, measure, theirs in [(16, "single", "TU(A3)", 0.8824), (17, "average", "TU(B/C3)", 0.903)]:
+BEST_AUARC = {("ensemble", "single"): "TU(A3)", ("ensemble", "average"): "TU(B/C3)"}
+BEST_AUARC |= {(posterior, name): ROW_A[posterior] for posterior in LOCAL for name in PREDICTORS[:2]}
+for number, predictor, theirs in [(16, "single", 0.8824), (17, "average", 0.903)]:
+    measure = BEST_AUARC["ensemble", predictor]
     claim(
         number,
         "5.3",
@@ -232,7 +237,8 @@ for number, predictor, measure, theirs in [(16, "single", "TU(A3)", 0.8824), (17
         table=SELECTIVE,
         published=f"The paper's {measure} has an AUARC of {theirs:.4f}.",
     )
-for number, posterior, named, measure in [(18, "laplace", "Laplace", "TU(A3)"), (19, "dropout", "dropout", "TU(A2)")]:
+for number, posterior, named in [(18, "laplace", "Laplace"), (19, "dropout", "dropout")]:
+    measure = ROW_A[posterior]
     claim(
         number,
         "B.2",
@@ -264,7 +270,8 @@ def beats_its_eu(family: str, posterior: str) -> Comparison:
         return f"AU({row})" if family == "AU" else f"TU({'A' if row == 'A' else 'B/C'}{column})"
 
     return Comparison(
-        f"{display_name(posterior)}: the AUROC of a measure's {family} minus that of its EU, where that is least",
+        f"{display_name(posterior)}: the AUROC of a measure's {family} minus that of its EU, "
+        "for the measure with the smallest such lead",
         smallest_gap([(partner(eu), eu) for eu in EU], task="ood", posterior=posterior, metric="auroc"),
     )
 
@@ -300,7 +307,7 @@ claim(
     "B.4",
     "With DenseNet-169 and RegNet-Y ensembles, AU(C) detects OOD inputs best.",
     *(wins(["AU(C)"], architecture=name) for name in OTHER_NETWORKS),
-    **OOD | {"table": "ood-detection.architectures", "figure": ARCHITECTURES},
+    **OOD | {"table": "ood-detection.architectures"},
 )
 claim(
     28,
@@ -320,7 +327,6 @@ SHIFT: dict[str, Any] = {
     "table": "distribution-shift",
     "sets": ["cifar10"],
     "scope": "the mean over CIFAR-10's corruptions",
-    "figure": "on-cifar-10",
 }
 claim(
     29,
