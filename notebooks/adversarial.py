@@ -529,7 +529,7 @@ for setting in study.settings[:3]:
 #
 # **Against PGD, only when some samples escape the attack.** On all four training sets, an ensemble with one attacked
 # member noticed it, if sometimes faintly, while Laplace and dropout grew *more* certain. The ensemble's best signal was
-# epistemic, except that on svhn-part three runs cannot name a winner.
+# epistemic, except that on svhn-part our runs cannot name a winner.
 #
 # FGSM is cruder. At the paper's strength, every posterior noticed it.
 #

@@ -532,11 +532,18 @@ page.table(
 )
 together = ranking(select(shown_sets, metric="rank-correlation"))
 page.glue(with_tu=together["TU(B/C2)"], with_au=together["AU(C)"], with_eu=together["EU(C2)"])
-page.glue(shifted_coverage=ranking(select(shown_sets, metric="coverage", inputs="all"), "severity")[5])
+held = ranking(select(shown_sets, metric="coverage", inputs="all"), "severity")
+half = 2000 // 2  # of svhn-part's test images
+page.glue(clean_coverage=held[0], shifted_coverage=held[5], half=half, split_luck=100 * np.sqrt(0.98 * 0.02 / half))
 
 # %% [markdown]
-# On clean images the coverage is within the noise of 98%, and the sets grow where the inputs are hard. On damaged
-# images they grow too, but not enough: at severity 5 they hold the truth {glue:text}`shifted_coverage:.0%` of the time.
+# On clean images the coverage is {glue:text}`clean_coverage:.1%`, and its interval just misses 98%. That breaks no
+# promise. All runs calibrate on the same {glue:text}`half:,` images and are tested on the same other half, so the
+# interval leaves out the luck of that split. A share of 98% among so few images has a standard deviation of
+# {glue:text}`split_luck:.1f` points, and each half adds such noise.
+#
+# The sets grow where the inputs are hard. On damaged images they grow too, but not enough: at severity 5 they hold the
+# truth {glue:text}`shifted_coverage:.0%` of the time.
 #
 # A set's size is itself a measure of uncertainty. Which kind? Its rank correlation is {glue:text}`with_tu:.2f` with TU,
 # {glue:text}`with_au:.2f` with AU and {glue:text}`with_eu:.2f` with EU. It is made from the average alone, so it cannot
@@ -546,7 +553,9 @@ page.glue(shifted_coverage=ranking(select(shown_sets, metric="coverage", inputs=
 # ## What we expected
 #
 # We wrote down ten expectations before any run was recorded, and judge them by the rule of {ref}`claims`. On svhn-part
-# one fails, and two stay open.
+# eight hold, and two stay open. Like the claims' verdicts, these are provisional until all planned runs exist. One
+# shows why: a set's size follows entropy only a hair more closely than mutual information, and with one run fewer that
+# was a tie, and failed.
 
 # %% tags=["hide-input"]
 page.table(

@@ -319,9 +319,9 @@ page.table(
 page.glue(plain=plain["ensemble", "average", "cifar10"], best=best["ensemble", "average", "cifar10"])
 
 # %% [markdown]
-# With an ensemble, this score is ahead of all 17 in every cell. Only for the average's errors on svhn-part could that
-# be luck. For those on CIFAR-10, it scores {glue:text}`plain:.3f` against their best {glue:text}`best:.3f`. With a
-# local posterior it is never far behind, and with many classes it is ahead.
+# With an ensemble, this score is ahead of all 17 in every cell, beyond the noise. For the average's errors on CIFAR-10,
+# it scores {glue:text}`plain:.3f` against their best {glue:text}`best:.3f`. With a local posterior it is never far
+# behind, and with many classes it is ahead.
 
 # %% tags=["remove-input"]
 about, where = "The AUROC for the single model's errors", {"metric": "auroc", "predictor": "single"}

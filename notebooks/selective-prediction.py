@@ -153,9 +153,9 @@ page.table(
 
 # %% [markdown]
 # These wins are very narrow. For an ensemble's single model, the paper's winner, TU(A3), is just ahead of TU(B/C2) on
-# three training sets, on CIFAR-100 within the noise. It is behind on Tiny-ImageNet, and three runs cannot say which has
-# the higher mean. When the ensemble's average predicts, TU(B/C2) and AU(C) are just ahead of the paper's TU(B/C3). With
-# Laplace and dropout, the winner always comes from row A.
+# three training sets, though only on CIFAR-10 beyond the noise. It is behind on Tiny-ImageNet, and three runs cannot
+# say which has the higher mean. When the ensemble's average predicts, TU(B/C2) and AU(C) are just ahead of the paper's
+# TU(B/C3). With Laplace and dropout, the winner always comes from row A.
 #
 # The paper also compares the three AUs, when the single model predicts.
 

@@ -10,10 +10,14 @@ def rows(name, **where):
     return select(records.described(name, "svhn-part").table, posterior="ensemble", **where)
 
 
-def test_one_of_ten_expectations_fails_and_two_stay_open():
+def test_eight_of_ten_expectations_hold_and_one_of_them_was_a_tie_with_a_run_fewer():
     tables = {name: rows(name) for name in decision_expectations.EXPECTATIONS}
-    verdicts = decision_expectations.judged(tables).set_index("expectation")["verdict"]
-    assert len(verdicts) == 10 and list(verdicts[verdicts == "fails"].index.str[:12]) == ["A set's size"]
+    found = decision_expectations.judged(tables).set_index("expectation")
+    fewer = decision_expectations.judged({name: own.query("run < run.max()") for name, own in tables.items()})
+    (size,) = fewer.query("verdict == 'fails'")["expectation"]
+    assert size.startswith("A set's size") and 0 < found["low"][size] < found["high"][size] < 0.01
+    verdicts = found["verdict"]
+    assert len(verdicts) == 10 and (verdicts == "holds").sum() == 8
     undecided = verdicts.filter(regex="entropy accepts more than mutual|each member alone")
     assert list(verdicts[verdicts == "inconclusive"].index) == list(undecided.index)
 
@@ -69,10 +73,11 @@ def test_no_scaling_clearly_lowered_the_nll(scaling):
     assert summarise(change, "metric")["high"].item() > 0
 
 
-def test_sets_cover_clean_images_and_grow_on_damaged_ones_but_not_enough():
+def test_sets_nearly_cover_clean_images_and_grow_on_damaged_ones_but_not_enough():
     found = summarise(rows("decision.sets", inputs="all", metric=["coverage", "size"]), ["metric", "severity"])
     coverage, size = (select(found, metric=name).set_index("severity") for name in ("coverage", "size"))
-    assert coverage["low"][0] < 0.98 < coverage["high"][0] and (coverage["high"].drop(0) < 0.98).all()
+    assert 0.978 < coverage["high"][0] < 0.98 and (coverage["high"].drop(0) < 0.9).all()
+    assert 0.98 - coverage["value"][0] < (2 * 0.98 * 0.02 / 1000) ** 0.5
     assert (size["low"].drop(0) > size["high"][0]).all()
 
 

@@ -103,5 +103,6 @@ def test_the_one_step_attack_has_no_winner():
 
 
 @pytest.mark.parametrize("name", ["ood-detection", "misclassification", "selective-prediction", "adversarial"])
-def test_each_of_the_four_sets_has_three_runs_of_three_posteriors(all_sets, name):
-    assert all_sets(name).groupby(["dataset", "posterior"])["run"].nunique().tolist() == [3] * 12
+def test_each_of_the_four_sets_has_at_least_three_runs_of_three_posteriors_but_not_all_have_five(all_sets, name):
+    runs = all_sets(name).groupby(["dataset", "posterior"])["run"].nunique()
+    assert len(runs) == 12 and 3 <= runs.min() < 5

@@ -76,12 +76,12 @@ def test_the_probability_of_the_predicted_class_beats_all_17_with_an_ensemble_an
     assert ahead.min() > -0.005
 
 
-def test_the_predicted_class_beats_all_17_for_every_ensemble_and_only_on_svhn_part_perhaps_by_luck(all_sets):
+def test_the_predicted_class_beats_all_17_for_every_ensemble_beyond_the_noise(all_sets):
     both = pd.concat(all_sets(name, metric="auroc") for name in ["misclassification", "misclassification.baseline"])
     ahead = lead(["predicted class"], MEASURES)
     found = pd.DataFrame({cell: evaluate(ahead, rows)._asdict() for cell, rows in both.groupby([*CELLS, "dataset"])}).T
     ensemble = found.loc["ensemble"]
-    assert ensemble["value"].min() > 0 and list(ensemble.query("low < 0").index) == [("average", "svhn-part")]
+    assert ensemble["low"].min() > 0
     assert found["value"].min() > -0.01 and found["value"].unstack()[["cifar100", "tiny-imagenet"]].min(axis=None) > 0
     assert all(evaluate(ahead, select(both, posterior="ensemble", predictor=name)).low > 0 for name in PREDICTORS)
 

@@ -59,7 +59,7 @@ def test_for_the_single_model_tu_a3_is_just_ahead_of_the_entropy_except_on_tiny_
     lead = summarise(difference(rows, "TU(A3)", "TU(B/C2)"), "dataset").set_index("dataset")
     others = lead.drop("tiny-imagenet")
     assert lead["high"]["tiny-imagenet"] < 0 and others["value"].between(0, 0.003).all()
-    assert list(others.query("low < 0").index) == ["cifar100"]
+    assert list(others.query("low > 0").index) == ["cifar10"]
 
 
 def test_for_the_average_two_entropies_are_level_and_ahead_of_the_papers_winner_which_loses_on_cifar100(all_sets):
