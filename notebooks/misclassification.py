@@ -281,8 +281,8 @@ page.figure(
 )
 
 # %% [markdown]
-# The three architectures order the measures in a similar way, with the entropy ahead of every EU. This is one run of
-# small, briefly trained ensembles on CIFAR-10, and it decides no verdict.
+# The three architectures order the measures in nearly the same way, with the entropy ahead of every EU. These are
+# small, briefly trained ensembles on CIFAR-10 alone. The paper speaks of four training sets, so they decide no verdict.
 #
 # (misclassification-baseline)=
 # ## A score that the paper leaves out

@@ -32,7 +32,7 @@ import seaborn as sns
 import uqbook
 from uqbook import plots
 from uqbook.evidence import factors, other_runs, published, records, showing
-from uqbook.evidence.intervals import complete_runs, ranking, select, summarise
+from uqbook.evidence.intervals import complete_runs, difference, ranking, select, summarise
 from uqbook.evidence.scoring import AUROC, measure_table, separate
 from uqbook.exercises import check
 from uqbook.lab.laboratory import Lab
@@ -590,11 +590,17 @@ page.figure(
     source=shown_side.source,
     claims=["S27"],
 )
+ahead = summarise(difference(side, "AU(C)", "TU(B/C2)"), "architecture").set_index("architecture")
+page.glue(**ahead.loc["densenet169"].add_prefix("dense_"))
 
 # %% [markdown]
-# This is one run of small, briefly trained ensembles on CIFAR-10, and it decides no verdict. With all three
-# architectures, the entropy and AU(C) lead, well ahead of every EU. The paper has AU(C) first for DenseNet-169 and
-# RegNet-Y. We have it first for DenseNet and the entropy first for RegNet-Y, both too narrowly for one run to tell.
+# With all three architectures, the entropy and AU(C) lead, well ahead of every EU. The paper has AU(C) first for
+# DenseNet-169 and RegNet-Y. For our DenseNet it is indeed ahead of the entropy, by {glue:text}`dense_value:.3f`, with
+# an interval from {glue:text}`dense_low:.3f` to {glue:text}`dense_high:.3f`. For our RegNet-Y and ResNet-18, the runs
+# cannot tell the two apart.
+#
+# These are small, briefly trained ensembles on CIFAR-10 alone. The paper speaks of four training sets, so they decide
+# no verdict.
 
 # %% tags=["remove-input"]
 about = "The mean AUROC over the OOD sets"

@@ -497,20 +497,21 @@ live_side = records.record("posterior-samples.architectures", side, lab)
 shown_side = records.described("posterior-samples.architectures", "cifar10")
 page.figure(
     compare(shown_side.table, "architecture"),
-    caption=f"{showing.side_study(shown_side.sizes)} {showing.error_bars(shown_side.table)}",
+    caption=f"Each architecture's average beats its members. {showing.side_study(shown_side.sizes)} "
+    f"{showing.error_bars(shown_side.table)}",
     alt="NLL and accuracy of the single, the average and a sampled model, for three architectures.",
     source=shown_side.source,
     claims=["S08"],
 )
 
 # %% [markdown]
-# In this one run, of three planned, averaging helps all three. ResNet-18 is the most accurate, as in the paper. Our
-# last is DenseNet, where the paper's is RegNet-Y. But we shrank the networks to save time, and our DenseNet's blocks
-# see the image at half the resolution that the others' do. So the order says little about the architectures at their
-# full size.
+# Averaging helps all three. ResNet-18's ensemble is the most accurate, as in the paper. Our last is DenseNet's, where
+# the paper's is RegNet-Y's. But we shrank the networks to save time, and our DenseNet's blocks see the image at half
+# the resolution that the others' do. So the order says little about the architectures at their full size.
 #
-# On average the members of each reach our target of 80%, DenseNet's only just. With half the epochs and the same seeds,
-# two architectures had missed it, which is why we train for this long.
+# In every run, the members of each reach our target of 80% on average, DenseNet's only just. With half the epochs and
+# the first run's seeds, two architectures had missed it, which is why we train for this long. The other two runs have
+# new seeds.
 
 # %% tags=["remove-input"]
 by_posterior, by_architecture = (partial(compare, across=by) for by in ["posterior", "architecture"])

@@ -40,12 +40,14 @@ def test_in_every_run_the_order_is_much_like_the_papers_against_cifar100_but_not
 
 
 def test_two_entropies_lead_for_all_architectures_and_differ_narrowly(rows):
-    means = ranking(rows("ood-detection.architectures", metric="auroc"), ["measure", "architecture"]).unstack()
+    side = rows("ood-detection.architectures", metric="auroc")
+    means = ranking(side, ["measure", "architecture"]).unstack()
     leaders = means.loc[["TU(B/C2)", "AU(C)"]].min()
     assert (leaders >= means.drop(["TU(B/C2)", "AU(B)", "AU(C)"]).max()).all()
-    assert (leaders - means.filter(regex="^EU", axis=0).max()).min() > 0.02
-    ahead = means.loc["AU(C)"] - means.loc["TU(B/C2)"]
-    assert -0.01 < ahead["regnet-y-800mf"] < 0 < ahead["densenet169"] < 0.01
+    for _, own in side.groupby("architecture"):
+        assert all(evaluate(lead([name], EU), own).low > 0.005 for name in ["TU(B/C2)", "AU(C)"])
+    ahead = summarise(difference(side, "AU(C)", "TU(B/C2)"), "architecture")
+    assert ahead.query("low > 0")["architecture"].tolist() == ["densenet169"] and ahead["high"].min() > 0
 
 
 def test_across_the_sets_ours_are_lower_and_the_same_measures_lead_overall_and_among_the_eus(beside):

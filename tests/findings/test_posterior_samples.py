@@ -64,10 +64,14 @@ def test_mutual_information_catches_up_as_the_test_accuracy_rises(history):
 
 def test_averaging_helps_all_architectures_resnet_is_first_densenet_last_and_all_reach_80_per_cent(rows):
     accuracy = rows("posterior-samples.architectures", metric="accuracy")
-    means = ranking(accuracy, ["architecture", "predictor"]).unstack()
-    assert accuracy["run"].nunique() == 1 and (means["average"] - means["single"]).min() > 0.01
-    assert (means.idxmax() == "resnet18").all() and (means.idxmin() == "densenet169").all()
-    assert 0.8 < means["sampled"].min() < 0.81
+    assert accuracy.groupby("architecture")["run"].nunique().tolist() == [3, 3, 3]
+    for member in ["single", "sampled"]:
+        assert summarise(difference(accuracy, "average", member, "predictor"), "architecture")["low"].min() > 0.01
+    for better, worse in [("resnet18", "regnet-y-800mf"), ("regnet-y-800mf", "densenet169")]:
+        ahead = summarise(difference(accuracy, better, worse, "architecture"), "predictor")
+        assert select(ahead, predictor="average")["low"].item() > 0
+    members = ranking(select(accuracy, predictor="sampled"), ["architecture", "run"])
+    assert members.min() > 0.8 and members["densenet169"].max() < 0.82
 
 
 def test_on_every_set_only_the_ensemble_gains_from_averaging(all_sets):
