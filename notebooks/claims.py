@@ -51,8 +51,10 @@ page.glue(total=totals.sum(), tally=", ".join(f"{count} {verdict}" for verdict, 
 # winner loses on CIFAR-100.
 #
 # Open a claim to see what was compared, what came out, and a link to the evidence in its chapter. A claimed difference
-# is reproduced if its whole 95% interval is on the paper's side, however small it is. The *margin* only says how near 0
-# a failure must be to count as a tie. All the rules are {ref}`further down <claims-rules>`.
+# is reproduced if its whole 95% interval is on the paper's side, however small it is. If the interval does not show it,
+# and lies within the *margin* of 0, it is not reproduced: that is a tie. A claimed equality must lie within the margin.
+# Where a claim speaks of the best of several measures, the card names the pair that decides, and its interval allows
+# for all the candidates. All the rules are {ref}`further down <claims-rules>`.
 #
 # TU, AU and EU are total, aleatoric and epistemic uncertainty, and a code such as (C2) is a cell of
 # {ref}`the table of measures <nine-measures-table>`. The *predictor* is the model whose answer counts: a single

@@ -420,8 +420,9 @@ page.glue(eu_fall=1 - own["EU"] / plain["EU"])
 # %% [markdown]
 # The members are too sure: alone, they need a temperature of {glue:text}`own_heat:.2f`. Their average is not, and asks
 # for {glue:text}`shared_heat:.2f`. None of the three ways clearly lowered the NLL on the other half of the images, and
-# these runs cannot say whether scaling each member is worse than one shared temperature. It does change the split:
-# against the unscaled ensemble, AU rises by {glue:text}`au_rise:.0%` and EU falls by {glue:text}`eu_fall:.0%`.
+# the two that are fitted to the average raised it a little. By NLL, these runs cannot say whether scaling each member
+# is worse than one shared temperature. It does change the split: against the unscaled ensemble, AU rises by
+# {glue:text}`au_rise:.0%` and EU falls by {glue:text}`eu_fall:.0%`.
 #
 # Does the shared temperature change which measure finds errors best?
 
@@ -553,9 +554,9 @@ page.glue(clean_coverage=held[0], shifted_coverage=held[5], half=half, split_luc
 # ## What we expected
 #
 # We wrote down ten expectations before any run was recorded, and judge them by the rule of {ref}`claims`. On svhn-part
-# eight hold, and two stay open. Like the claims' verdicts, these are provisional until all planned runs exist. One
-# shows why: a set's size follows entropy only a hair more closely than mutual information, and with one run fewer that
-# was a tie, and failed.
+# eight hold, and two stay open. All ten verdicts are provisional until all planned runs exist. One of the eight shows
+# why: a set's size follows entropy only a hair more closely than mutual information, and with one run fewer that was a
+# tie, and failed.
 
 # %% tags=["hide-input"]
 page.table(

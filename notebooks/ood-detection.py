@@ -596,8 +596,8 @@ page.glue(**ahead.loc["densenet169"].add_prefix("dense_"))
 # %% [markdown]
 # With all three architectures, the entropy and AU(C) lead, well ahead of every EU. The paper has AU(C) first for
 # DenseNet-169 and RegNet-Y. For our DenseNet it is indeed ahead of the entropy, by {glue:text}`dense_value:.3f`, with
-# an interval from {glue:text}`dense_low:.3f` to {glue:text}`dense_high:.3f`. For our RegNet-Y and ResNet-18, the runs
-# cannot tell the two apart.
+# an interval from {glue:text}`dense_low:.3f` to {glue:text}`dense_high:.3f`. All of that lead comes from SVHN. For our
+# RegNet-Y and ResNet-18, the runs cannot tell the two apart.
 #
 # These are small, briefly trained ensembles on CIFAR-10 alone. The paper speaks of four training sets, so they decide
 # no verdict.

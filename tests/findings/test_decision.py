@@ -70,7 +70,8 @@ def test_scaling_moves_no_auroc_by_0_005():
 @pytest.mark.parametrize("scaling", ["each member", "before averaging", "after averaging"])
 def test_no_scaling_clearly_lowered_the_nll(scaling):
     change = difference(rows("decision.temperature", metric="nll"), scaling, "none", over="scaling")
-    assert summarise(change, "metric")["high"].item() > 0
+    found = summarise(change, "metric").squeeze()
+    assert found["high"] > 0 and (0 < found["low"] < found["high"] < 0.005) == (scaling != "each member")
 
 
 def test_sets_nearly_cover_clean_images_and_grow_on_damaged_ones_but_not_enough():

@@ -48,6 +48,8 @@ def test_two_entropies_lead_for_all_architectures_and_differ_narrowly(rows):
         assert all(evaluate(lead([name], EU), own).low > 0.005 for name in ["TU(B/C2)", "AU(C)"])
     ahead = summarise(difference(side, "AU(C)", "TU(B/C2)"), "architecture")
     assert ahead.query("low > 0")["architecture"].tolist() == ["densenet169"] and ahead["high"].min() > 0
+    dense = ranking(difference(select(side, architecture="densenet169"), "AU(C)", "TU(B/C2)"), "against")
+    assert list(dense[dense > 0].index) == ["svhn"]
 
 
 def test_across_the_sets_ours_are_lower_and_the_same_measures_lead_overall_and_among_the_eus(beside):
