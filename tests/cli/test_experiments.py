@@ -71,7 +71,7 @@ def test_the_recorded_scores_cover_every_task(capsys):
     )
     for task in ["misclassification", "selective-prediction", "ood", "shift", "fgsm", "pgd", "ood-noise"]:
         rows = scores[scores["task"] == task]
-        assert set(rows["measure"]) >= set(MEASURES) and {0} <= set(rows["run"]) <= {0, 1, 2}
+        assert set(rows["measure"]) >= set(MEASURES) and {0, 1, 2} <= set(rows["run"]) <= set(range(5))
         assert rows.groupby("dataset")["architecture"].nunique().max() == 1  # Newer runs never join older ones.
         assert set(rows["posterior"]) == {"ensemble", "laplace", "dropout"}
 
