@@ -17,10 +17,9 @@ def error_bars(table: pd.DataFrame) -> str:
     """A sentence that says what the intervals of `summarise(table, ...)` mean."""
     runs, resamples = table["run"].nunique(), table["resample"].max()
     if "dataset" in table and (counts := table.groupby("dataset")["run"].nunique()).nunique() > 1:
-        if counts.min() > 1:
-            return f"{runs_on_each_set(table)} Intervals are 95%, for the mean of the runs."
-        single = "and for one run from resamples of the inputs" if resamples else "where there are several"
-        return f"{runs_on_each_set(table)} Intervals are 95%, for the mean of the runs {single}."
+        single = " and for one run from resamples of the inputs" if resamples else " where there are several"
+        ending = single if counts.min() == 1 else ""
+        return f"{runs_on_each_set(table)} Intervals are 95%, for the mean of the runs{ending}."
     if runs > 1:
         return f"Intervals are 95% for the mean of {runs} independent runs."
     if resamples:

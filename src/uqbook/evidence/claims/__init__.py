@@ -13,7 +13,7 @@ import pandas as pd
 from uqbook.evidence import published, records
 from uqbook.evidence.claims.criteria import TALLIED, Claim, Verdict
 from uqbook.evidence.claims.findings import Finding, findings, published_findings, rows_of, verdict_of
-from uqbook.evidence.intervals import Interval, select
+from uqbook.evidence.intervals import Interval, ranking, select
 
 COLUMNS = ["id", "paper", "claim", "profile", "published", "ours", "verdict"]
 COLUMNS += ["published_verdict", "criteria", "not_counted"]
@@ -143,7 +143,7 @@ def _caveats(claim: Claim, record: records.Record) -> list[str]:
     if claim.chapter == "distribution-shift" and not official_corruptions(record):
         caveats.append("Our own corruptions stand in for CIFAR-10-C.")
     if "FGSM" in claim.statement and len(success := rows.query("task == 'fgsm' and metric == 'success'")):
-        ours = select(success, posterior="ensemble").groupby("dataset")["value"].mean()
+        ours = ranking(select(success, posterior="ensemble"), "dataset")
         theirs = pd.Series(ours.index.map(published.fgsm_success))
         caveats.append(
             f"Our attack spoils {ours.mean():.0%} of the right answers, and the paper's {theirs.mean():.0%}."
