@@ -5,6 +5,7 @@ from uqbook import MEASURES
 from uqbook.evidence import published
 from uqbook.evidence.claims import verdicts
 from uqbook.evidence.claims.judging import evaluate, lead
+from uqbook.evidence.claims.schweighofer import EU
 from uqbook.evidence.intervals import difference, ranking, select, summarise
 
 CELLS = ["posterior", "predictor"]
@@ -66,8 +67,8 @@ def test_the_architectures_agree_and_the_entropy_beats_every_eu(rows):
     side = rows("misclassification.architectures", metric="auroc", predictor="single")
     means = ranking(side, ["measure", "architecture"]).unstack()
     assert means.corr("spearman").min(axis=None) > 0.95
-    others = [name for name in MEASURES if name.startswith("EU")]
-    assert all(evaluate(lead(["TU(B/C2)"], others), own).low > 0 for _, own in side.groupby("architecture"))
+    assert (means.loc["TU(B/C2)"] - means.filter(regex="^EU", axis=0).max()).min() > 0.005
+    assert all(evaluate(lead(["TU(B/C2)"], EU), own).low > 0 for _, own in side.groupby("architecture"))
 
 
 def test_the_probability_of_the_predicted_class_beats_all_17_with_an_ensemble_and_is_never_far_behind(rows, auroc):

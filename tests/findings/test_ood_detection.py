@@ -44,10 +44,12 @@ def test_two_entropies_lead_for_all_architectures_and_differ_narrowly(rows):
     means = ranking(side, ["measure", "architecture"]).unstack()
     leaders = means.loc[["TU(B/C2)", "AU(C)"]].min()
     assert (leaders >= means.drop(["TU(B/C2)", "AU(B)", "AU(C)"]).max()).all()
+    assert (leaders - means.filter(regex="^EU", axis=0).max()).min() > 0.02
     for _, own in side.groupby("architecture"):
         assert all(evaluate(lead([name], EU), own).low > 0.005 for name in ["TU(B/C2)", "AU(C)"])
     ahead = summarise(difference(side, "AU(C)", "TU(B/C2)"), "architecture")
     assert ahead.query("low > 0")["architecture"].tolist() == ["densenet169"] and ahead["high"].min() > 0
+    assert ahead["value"].abs().max() < 0.005
     dense = ranking(difference(select(side, architecture="densenet169"), "AU(C)", "TU(B/C2)"), "against")
     assert list(dense[dense > 0].index) == ["svhn"]
 

@@ -65,6 +65,8 @@ def test_mutual_information_catches_up_as_the_test_accuracy_rises(history):
 def test_averaging_helps_all_architectures_resnet_is_first_densenet_last_and_all_reach_80_per_cent(rows):
     accuracy = rows("posterior-samples.architectures", metric="accuracy")
     assert accuracy.groupby("architecture")["run"].nunique().tolist() == [3, 3, 3]
+    means = ranking(accuracy, ["architecture", "predictor"]).unstack()
+    assert (means.idxmax() == "resnet18").all() and (means.idxmin() == "densenet169").all()
     for member in ["single", "sampled"]:
         assert summarise(difference(accuracy, "average", member, "predictor"), "architecture")["low"].min() > 0.01
     for better, worse in [("resnet18", "regnet-y-800mf"), ("regnet-y-800mf", "densenet169")]:
